@@ -56,7 +56,8 @@ set_target_properties(every_architecture PROPERTIES
 file(GLOB corpus CONFIGURE_DEPENDS corpus/*.cu)
 file(GLOB plain_corpus CONFIGURE_DEPENDS sanitize/*.cu)
 foreach(source IN LISTS corpus plain_corpus)
-  configure_file("${source}" "${carve_data_dir}" COPYONLY)
+  file(RELATIVE_PATH name "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
+  configure_file("${source}" "${carve_data_dir}/${name}" COPYONLY)
 endforeach()
 add_library(corpus_expectations OBJECT corpus/expectations.cpp)
 target_link_libraries(corpus_expectations PRIVATE support GTest::gmock)
@@ -67,19 +68,36 @@ carve_test(test_hopper_corpus debug ${hopper_corpus} $<TARGET_OBJECTS:corpus_exp
 carve_for_hopper(test_hopper_release test_hopper_debug test_hopper_corpus)
 
 list(TRANSFORM plain_corpus REPLACE ".*/" "sanitize/")
-set(newer_corpus sanitize/matrices.cu sanitize/libraries.cu)
+set(newer_corpus ${plain_corpus})
+list(FILTER newer_corpus INCLUDE REGEX "/(bulk_copies|clusters|libcudacxx|libraries|matrices|mbarriers|wgmma)[.]cu")
 list(REMOVE_ITEM plain_corpus ${newer_corpus})
 carve_test(test_sanitize sanitize ${plain_corpus} $<TARGET_OBJECTS:corpus_expectations>)
 carve_test(test_sanitize_hopper sanitize ${newer_corpus} $<TARGET_OBJECTS:corpus_expectations>)
 carve_for_hopper(test_sanitize_hopper)
 carve_variant_test(test_sanitize_separate sanitize sanitize/addresses.cu sanitize/races.cu sanitize/idioms.cu
-                   $<TARGET_OBJECTS:corpus_expectations>)
+                   sanitize/cp_async.cu sanitize/mbarriers.cu $<TARGET_OBJECTS:corpus_expectations>)
 set_target_properties(test_sanitize_separate PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 90)
 target_compile_options(test_sanitize_separate PRIVATE -G)
 foreach(target test_sanitize test_sanitize_hopper test_sanitize_separate)
   carve_with_checker(${target})
 endforeach()
 
+# The same bugs from plain nvcc, for tools/compare. The files left out test carve itself: its arenas,
+# its options, its silence on libraries, and one race under many kinds of launch.
+function(carve_plain_twin name)
+  list(FILTER ARGN EXCLUDE REGEX "/(arenas|launches|libcudacxx|libraries|options)[.]cu")
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN} $<TARGET_OBJECTS:corpus_expectations>)
+  target_link_libraries(${name} PRIVATE support GTest::gmock_main)
+  target_compile_options(${name} PRIVATE -lineinfo)
+  set_target_properties(${name} PROPERTIES
+    EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/compare")
+endfunction()
+carve_plain_twin(plain_sanitize ${plain_corpus})
+carve_plain_twin(plain_sanitize_hopper ${newer_corpus})
+carve_for_hopper(plain_sanitize_hopper)
+file(WRITE "${PROJECT_BINARY_DIR}/compare/version" "${PROJECT_VERSION}\n")
+
+add_subdirectory(cutlass)
 add_subdirectory(tools)
 
 # nvcc can lose a caller's line and give one of carve's own instead.

@@ -4,8 +4,11 @@
 #include <gpu_test.hpp>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <filesystem>
 #include <regex>
+#include <string_view>
 
 namespace corpus {
 namespace {
@@ -17,7 +20,8 @@ bool names_marked_lines(const std::string& report) {
   const std::sregex_iterator first(report.begin(), report.end(), line);
   return first != std::sregex_iterator() &&
          std::all_of(first, std::sregex_iterator(), [](const std::smatch& place) {
-           const std::string file = std::filesystem::path(place[1]).filename();
+           const std::filesystem::path path(place[1]);
+           const std::string file = path.parent_path().filename() / path.filename();
            return file.ends_with(".cu") &&
                   support::data_lines(file).at(std::stoi(place[2]) - 1).ends_with("// <-");
          });
@@ -25,6 +29,34 @@ bool names_marked_lines(const std::string& report) {
 
 bool is_one_finding(const std::string& report) {
   return report.find("carve: ") == report.rfind("carve: ");
+}
+
+bool usually_goes_on(const std::string& first_line) {
+  return std::ranges::any_of(std::array{"race", "uninitialized", "async-copy", "proxy-fence"},
+                             [&](const char* kind) { return first_line.starts_with(kind); });
+}
+
+void give_up(int /*signal*/) {
+  constexpr std::string_view message = "the time is up\n";
+  _exit(write(STDERR_FILENO, message.data(), message.size()) < 0 ? 2 : 1);
+}
+
+// tools/compare reads the lines that this prints.
+bool ran_only_bug(const std::function<bool(bool bug)>& run) {
+  const char* seconds = std::getenv("CARVE_ONLY_BUG");
+  if (seconds == nullptr) return false;
+  support::check(cudaFree(nullptr));  // making a context is slow on a busy GPU, and is not timed
+  std::fputs("the bug starts\n", stderr);
+  std::signal(SIGALRM, give_up);
+  alarm(std::stoi(seconds));
+  try {
+    run(true);
+    std::fputs("the kernel ended\n", stderr);
+  } catch (const std::runtime_error&) {
+    std::fputs(support::call_failed, stderr);
+  }
+  alarm(0);
+  return true;
 }
 
 }  // namespace
@@ -46,12 +78,14 @@ void expect_pair(const std::function<bool(bool bug)>& run, const std::string& fi
 }
 
 void expect_caught(const std::function<bool(bool bug)>& run, const std::string& first_line,
-                   const std::string& detail) {
+                   const std::string& detail, terms given) {
   using namespace testing;
+  if (ran_only_bug(run)) return;
   const std::string twin_is_right = "the twin is right\n";
   const std::string kernel_ended = "the kernel ended\n";
-  const bool goes_on = first_line.starts_with("race") || first_line.starts_with("uninitialized");
+  const bool goes_on = usually_goes_on(first_line) && !given.stops;
   const auto both = [&] {
+    if (given.options != nullptr) setenv("CARVE_OPTIONS", given.options, 1);
     if (!run(false)) return false;
     std::fputs(twin_is_right.c_str(), stderr);
     run(true);
@@ -62,6 +96,11 @@ void expect_caught(const std::function<bool(bool bug)>& run, const std::string& 
                           AllOf(StartsWith(twin_is_right + "carve: " + first_line),
                                 HasSubstr(detail), Truly(is_one_finding), Truly(names_marked_lines),
                                 EndsWith(goes_on ? kernel_ended : support::call_failed)));
+}
+
+void expect_missed(const std::function<bool(bool bug)>& run) {
+  if (ran_only_bug(run)) return;
+  support::expect_silent([&] { return run(false) && run(true); });
 }
 
 }  // namespace corpus

@@ -16,8 +16,20 @@ void expect_report(const std::function<bool()>& run, const std::string& first_li
 void expect_pair(const std::function<bool(bool bug)>& run, const std::string& first_line,
                  const std::string& detail = "");
 
-// The same of carve-nvcc's checker, in one process. Races and unwritten reads let the kernel end.
+struct terms {
+  // For a kind that usually lets the kernel end: race, uninitialized, async-copy or proxy-fence.
+  bool stops = false;
+  const char* options = nullptr;  // CARVE_OPTIONS
+};
+
+// The same of carve-nvcc's checker, in one process.
+//
+// For tools/compare, CARVE_ONLY_BUG=SECONDS makes this and the next run just the bug, in the test's
+// own process, with no options and for at most that long.
 void expect_caught(const std::function<bool(bool bug)>& run, const std::string& first_line,
-                   const std::string& detail = "");
+                   const std::string& detail = "", terms given = {});
+
+// A bug that the checker does not claim to find: it stays silent, and the result is right.
+void expect_missed(const std::function<bool(bool bug)>& run);
 
 }  // namespace corpus

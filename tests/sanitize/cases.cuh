@@ -8,6 +8,7 @@
 #include <hopper_test.hpp>
 
 #include <algorithm>
+#include <initializer_list>
 #include <string>
 
 namespace corpus {
@@ -33,10 +34,18 @@ inline bool numbers_threads(kernel each, int threads, int bytes = 0, int blocks 
 }
 
 inline void expect_caught(kernel fixed, kernel bug, int threads, const std::string& first_line,
-                          int bytes = 0, const std::string& detail = "") {
+                          int bytes = 0, const std::string& detail = "", terms given = {}) {
   expect_caught(
       [=](bool has_bug) { return numbers_threads(has_bug ? bug : fixed, threads, bytes); },
-      first_line, detail);
+      first_line, detail, given);
+}
+
+// Correct kernels, all in one process.
+inline void expect_all_silent(std::initializer_list<kernel> kernels, int threads, int blocks = 3) {
+  support::expect_silent([=] {
+    return std::ranges::all_of(
+        kernels, [=](kernel each) { return numbers_threads(each, threads, 0, blocks); });
+  });
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a template's name takes none

@@ -1,0 +1,367 @@
+// Rows 22 and 28 to 30 in their raw forms, and the other rules of bulk and tensor copies.
+#include "cases.cuh"
+#include "ptx.cuh"
+
+#include <cuda.h>
+
+#include <cuda/ptx>
+
+namespace corpus {
+namespace {
+
+template <int Words, int First>
+__global__ void load_64_words(int* out) {
+  __shared__ __align__(16) int words[Words];
+  __shared__ __align__(16) int neighbour[64];
+  __shared__ mbarrier full;
+  neighbour[thread()] = First;
+  init_for_block(&full, 1);
+  if (thread() == 0) {
+    ARRIVE_EXPECTING(&full, 256);
+    BULK_LOAD(words, numbers.at + First + zero(), 256, &full);  // <-
+  }
+  WAIT(&full, 0);
+  out[thread()] = words[thread()] - neighbour[31 - thread()];
+}
+
+TEST_F(HopperSanitize, ABulkLoadLeavesItsArray) {
+  expect_caught(load_64_words<64, 0>, load_64_words<60, 0>, 32, "out-of-bounds: ");
+}
+
+TEST_F(HopperSanitize, ABulkLoadsSourceIsTooShort) {
+  expect_caught(load_64_words<64, table::size - 64>, load_64_words<64, table::size - 60>, 32,
+                "out-of-bounds: ");
+}
+
+TEST_F(HopperSanitize, ABulkLoadsSourceIsAtByteEight) {
+  expect_caught(load_64_words<64, 4>, load_64_words<64, 2>, 32, "misaligned: ");
+}
+
+enum class store_fault : char { none, size, no_fence, no_barrier, no_wait, no_writes };
+
+template <store_fault Fault>
+__global__ void store_tile(int* out) {
+  __shared__ __align__(16) int tile[64];
+  if (Fault != store_fault::no_writes) tile[thread()] = thread();  // <-
+  if (Fault != store_fault::no_fence) proxy_fence();
+  if (Fault != store_fault::no_barrier) __syncthreads();
+  if (thread() == 0) {
+    BULK_STORE(out, tile, (Fault == store_fault::size ? 252 : 256) + zero());  // <-
+    if (Fault == store_fault::no_wait) {
+      linger(1);
+    } else {
+      wait_for_stores();
+    }
+  }
+}
+
+template <store_fault Fault>
+void expect_store_caught(const std::string& first_line, terms given = {}) {
+  expect_caught(store_tile<store_fault::none>, store_tile<Fault>, 64, first_line, 0, "", given);
+}
+
+TEST_F(HopperSanitize, Row22ABulkStoreOf252Bytes) {
+  expect_store_caught<store_fault::size>("async-copy: ", {.stops = true});
+}
+
+TEST_F(HopperSanitize, Row28NoProxyFenceBeforeABulkStore) {
+  expect_store_caught<store_fault::no_fence>("proxy-fence: ");
+}
+
+TEST_F(HopperSanitize, NoBarrierBeforeABulkStore) {
+  expect_store_caught<store_fault::no_barrier>("async-copy: ");
+}
+
+TEST_F(HopperSanitize, ABulkStoreOutlivesItsBlock) {
+  expect_store_caught<store_fault::no_wait>("async-copy: ");
+}
+
+TEST_F(HopperSanitize, ABulkStoresSourceIsUnwritten) {
+  expect_store_caught<store_fault::no_writes>("uninitialized: ");
+}
+
+template <bool Bug>
+__global__ void store_from_two_stages(int* out) {
+  __shared__ __align__(16) int stages[2][32];
+  for (int step = 0; step < 4 + zero(); ++step) {
+    if (thread() == 0) wait_for_store_reads<Bug ? 2 : 1>();
+    __syncthreads();
+    if (thread() / 32 == step) stages[step % 2][thread() % 32] = thread();  // <-
+    proxy_fence();
+    __syncthreads();
+    if (thread() == 0) BULK_STORE(out + 32 * step, stages[step % 2], 128);  // <-
+  }
+  if (thread() == 0) wait_for_stores();
+}
+
+TEST_F(HopperSanitize, Row29AStoresSourceIsRefilledInFlight) {
+  expect_caught(BOTH(store_from_two_stages), 128, "async-copy: ");
+}
+
+template <bool Bug>
+__global__ void clear_then_load(int* out) {
+  __shared__ __align__(16) int words[64];
+  __shared__ mbarrier full;
+  words[thread()] = -1;  // <-
+  if (!Bug) proxy_fence();
+  init_for_block(&full, 1);
+  if (thread() == 0) {
+    ARRIVE_EXPECTING(&full, 256);
+    BULK_LOAD(words, numbers.at, 256, &full);  // <-
+  }
+  WAIT(&full, 0);
+  out[thread()] = words[thread()];
+}
+
+TEST_F(HopperSanitize, NoProxyFenceBetweenAWriteAndABulkLoad) {
+  expect_caught(BOTH(clear_then_load), 64, "proxy-fence: ");
+}
+
+// Each step has a barrier of its own, so a producer that runs ahead cannot hang the consumers.
+template <bool Waits, bool Fences>
+__global__ void refill_for_consumers(int* out) {
+  __shared__ __align__(16) int stage[32];
+  __shared__ mbarrier full[2];
+  __shared__ mbarrier empty;
+  for (mbarrier& each : full) init_for_block(&each, 1);
+  init_for_block(&empty, 32);
+  int error = 0;
+  for (int step = 0; step < 2; ++step) {
+    if (thread() == 0) {
+      if (Waits && step == 1) WAIT(&empty, 0);
+      ARRIVE_EXPECTING(full + step, 128);
+      BULK_LOAD(stage, numbers.at + 32 * step, 128, full + step);  // <-
+      WAIT(full + step, 0);
+    } else if (thread() >= 32) {
+      WAIT(full + step, 0);
+      error |= stage[thread() - 32] - (32 * step + thread() - 32);  // <-
+      if (Fences) proxy_fence();
+      if (step == 0) ARRIVE(&empty);
+    }
+  }
+  out[thread()] = thread() + error;
+}
+
+TEST_F(HopperSanitize, AProducerRefillsWithoutWaitingForItsConsumers) {
+  expect_caught(refill_for_consumers<true, false>, refill_for_consumers<false, false>, 64,
+                "race: ");
+}
+
+TEST_F(HopperSanitize, OnRequestNoProxyFenceBetweenAReadAndABulkLoad) {
+  expect_caught(refill_for_consumers<true, true>, refill_for_consumers<true, false>, 64,
+                "proxy-fence: ", 0, "", {.options = "fence_reads=1"});
+}
+
+// The copy has landed when the block ends, so that the bug cannot fault.
+template <bool Bug>
+__global__ void prefetch_past_the_end(int* out) {
+  __shared__ __align__(16) int stage[32];
+  __shared__ mbarrier full;
+  init_for_block(&full, 1);
+  if (thread() == 0) {
+    ARRIVE_EXPECTING(&full, 128);
+    BULK_LOAD(stage, numbers.at, 128, &full);  // <-
+    linger(1);
+    if (!Bug) WAIT(&full, 0);
+  }
+  out[thread()] = thread();
+}
+
+TEST_F(HopperSanitize, ABulkLoadOutlivesItsBlock) {
+  expect_caught(BOTH(prefetch_past_the_end), 64, "async-copy: ");
+}
+
+// Of rows of 16 ints, 64 bytes. A wrong map shows in the kernel's result.
+CUtensorMap map_rows(void* data, cuuint64_t rows, cuuint32_t box_rows, CUtensorMapSwizzle swizzle) {
+  void* encode = nullptr;
+  check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000,
+                                         cudaEnableDefault));
+  const cuuint64_t extents[] = {16, rows};
+  const cuuint64_t stride = 64;
+  const cuuint32_t box[] = {16, box_rows};
+  const cuuint32_t steps[] = {1, 1};
+  CUtensorMap map{};
+  reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode)(
+      &map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, data, extents, &stride, box, steps,
+      CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  return map;
+}
+
+using tensor_kernel = void (*)(int*, CUtensorMap);
+
+// The tensor is four rows of `numbers`.
+bool loads_numbers(tensor_kernel each, int threads, cuuint32_t box_rows,
+                   CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_NONE) {
+  const device_array<int> out(threads);
+  void* data = nullptr;
+  check(cudaGetSymbolAddress(&data, numbers));
+  each<<<3, threads>>>(out.data(), map_rows(data, 4, box_rows, swizzle));
+  check(cudaGetLastError());
+  return is_numbered(out);
+}
+
+#define TENSOR_LOAD(to, map, row, barrier)                                                       \
+  cuda::ptx::cp_async_bulk_tensor(cuda::ptx::space_cluster, cuda::ptx::space_global, to, &(map), \
+                                  {0, row}, barrier)
+
+template <bool Bug>
+__global__ void load_two_rows(int* out, const __grid_constant__ CUtensorMap map) {
+  __shared__ __align__(128) int stages[2][Bug ? 16 : 32];
+  __shared__ mbarrier full;
+  init_for_block(&full, 1);
+  if (thread() == 0) {
+    ARRIVE_EXPECTING(&full, 128);
+    for (int row = 0; row < 2; ++row) TENSOR_LOAD(stages[row], map, row, &full);  // <-
+  }
+  WAIT(&full, 0);
+  out[thread()] = stages[thread() / 16][thread() % 16];
+}
+
+TEST_F(HopperSanitize, Row30ASecondStageIsOffThe128ByteBoundary) {
+  expect_caught(
+      [](bool bug) {
+        return loads_numbers(bug ? load_two_rows<true> : load_two_rows<false>, 32, 1);
+      },
+      "misaligned: ");
+}
+
+template <int Rows, bool Waits>
+__global__ void load_four_rows(int* out, const __grid_constant__ CUtensorMap map) {
+  __shared__ __align__(128) int tile[Rows * 16];
+  __shared__ mbarrier full;
+  if (thread() == 0) {
+    INIT(&full, 1);
+    ARRIVE_EXPECTING(&full, 256);
+    TENSOR_LOAD(tile, map, 0, &full);  // <-
+  }
+  __syncthreads();
+  if (Waits) WAIT(&full, 0);
+  out[thread()] = tile[Rows * 16 - 16 + thread()] - (Rows * 16 - 16);  // <-
+  WAIT(&full, 0);
+}
+
+void expect_box_caught(tensor_kernel with_bug, const std::string& first_line) {
+  expect_caught(
+      [=](bool bug) { return loads_numbers(bug ? with_bug : load_four_rows<4, true>, 16, 4); },
+      first_line);
+}
+
+TEST_F(HopperSanitize, ABoxIsLargerThanItsTile) {
+  expect_box_caught(load_four_rows<3, true>, "out-of-bounds: ");
+}
+
+TEST_F(HopperSanitize, ABoxsLastRowIsReadBeforeTheWait) {
+  expect_box_caught(load_four_rows<4, false>, "race: ");
+}
+
+// Before the barrier, the issuer's fence covers only its own write.
+template <bool Bug>
+__global__ void fence_by_issuer(int* /*out*/, const __grid_constant__ CUtensorMap map) {
+  namespace ptx = cuda::ptx;
+  __shared__ __align__(128) int tile[64];
+  tile[thread()] = thread();  // <-
+  if (Bug && thread() == 0) proxy_fence();
+  __syncthreads();
+  if (thread() == 0) {
+    if (!Bug) proxy_fence();
+    ptx::cp_async_bulk_tensor(ptx::space_global, ptx::space_shared, &map, {0, 0}, tile);  // <-
+    ptx::cp_async_bulk_commit_group();
+    wait_for_stores();
+  }
+}
+
+TEST_F(HopperSanitize, ATensorStoresIssuerFencesBeforeTheBarrier) {
+  expect_caught(
+      [](bool bug) {
+        const device_array<int> out(64);
+        const tensor_kernel each = bug ? fence_by_issuer<true> : fence_by_issuer<false>;
+        each<<<3, 64>>>(out.data(), map_rows(out.data(), 4, 4, CU_TENSOR_MAP_SWIZZLE_NONE));
+        return is_numbered(out);
+      },
+      "proxy-fence: ");
+}
+
+// The padding between the rows is in use meanwhile.
+__global__ void load_a_row_for_each_lane(int* out) {
+  __shared__ __align__(16) int rows[32][12];
+  __shared__ mbarrier full;
+  init_for_block(&full, 1);
+  if (thread() == 0) ARRIVE_EXPECTING(&full, 32 * 32);
+  __syncwarp();
+  if (thread() < 32) {
+    BULK_LOAD(rows[thread()], numbers.at + 8 * thread(), 32, &full);
+  } else {
+    rows[thread() - 32][8] = 0;
+  }
+  WAIT(&full, 0);
+  out[thread()] = rows[thread() / 2][thread() % 2 * 4] / 4;
+}
+
+__global__ void update_in_place(int* out) {
+  __shared__ __align__(16) int tile[32];
+  __shared__ mbarrier full;
+  init_for_block(&full, 1);
+  for (int step = 0; step < 2 + zero(); ++step) {
+    if (thread() == 0) {
+      wait_for_store_reads<0>();
+      ARRIVE_EXPECTING(&full, 128);
+      BULK_LOAD(tile, numbers.at + 100 + 32 * step, 128, &full);
+    }
+    WAIT(&full, step % 2);
+    if (thread() >= 32) tile[thread() - 32] -= 100;
+    proxy_fence();
+    __syncthreads();
+    if (thread() == 0) BULK_STORE(out + 32 * step, tile, 128);
+  }
+  if (thread() == 0) wait_for_store_reads<0>();
+}
+
+// Data that stays in the async proxy needs no fence.
+__global__ void pass_through(int* out) {
+  __shared__ __align__(16) int tile[64];
+  __shared__ mbarrier full;
+  if (thread() != 0) return;
+  INIT(&full, 1);
+  ARRIVE_EXPECTING(&full, 256);
+  BULK_LOAD(tile, numbers.at, 256, &full);
+  WAIT(&full, 0);
+  BULK_STORE(out, tile, 256);
+  wait_for_stores();
+}
+
+__global__ void read_beside_a_store(int* out) {
+  __shared__ __align__(16) int tile[32];
+  if (thread() < 32) tile[thread()] = thread();
+  proxy_fence();
+  __syncthreads();
+  if (thread() == 0) BULK_STORE(out, tile, 128);
+  if (thread() >= 32) out[thread()] = 32 + tile[thread() - 32];
+  if (thread() == 0) wait_for_stores();
+}
+
+TEST_F(HopperSanitize, CorrectBulkCopiesAreSilent) {
+  expect_all_silent({load_a_row_for_each_lane, update_in_place, pass_through, read_beside_a_store},
+                    64);
+}
+
+// Half of the box is outside the tensor, and is filled with zeros.
+__global__ void load_clipped_and_swizzled(int* out, const __grid_constant__ CUtensorMap map) {
+  __shared__ __align__(512) int tile[128];
+  __shared__ mbarrier full;
+  init_for_block(&full, 1);
+  if (thread() == 0) {
+    ARRIVE_EXPECTING(&full, 512);
+    TENSOR_LOAD(tile, map, 0, &full);
+  }
+  WAIT(&full, 0);
+  out[thread()] = tile[thread() ^ (thread() / 32 * 4)] + tile[64 + thread()];
+}
+
+TEST_F(HopperSanitize, AClippedBoxCountsWhole) {
+  support::expect_silent(
+      [] { return loads_numbers(load_clipped_and_swizzled, 64, 8, CU_TENSOR_MAP_SWIZZLE_64B); });
+}
+
+}  // namespace
+}  // namespace corpus

@@ -1,0 +1,269 @@
+// Row 19, and the other ways to misuse a peer's memory. Each cluster is two blocks.
+#include "cases.cuh"
+#include "ptx.cuh"
+
+#include <cooperative_groups.h>
+
+namespace corpus {
+namespace {
+
+constexpr int threads = 64;
+constexpr int blocks = 4;
+
+#define IN_PAIRS __cluster_dims__(2, 1, 1)
+
+void expect_caught_in_pairs(kernel fixed, kernel bug, const std::string& first_line,
+                            const std::string& detail = "", terms given = {}) {
+  expect_caught(
+      [=](bool has_bug) { return numbers_threads(has_bug ? bug : fixed, threads, 0, blocks); },
+      first_line, detail, given);
+}
+
+using cluster = cooperative_groups::cluster_group;
+
+__device__ __forceinline__ int rank() { return static_cast<int>(cluster::block_rank()); }
+
+__device__ __forceinline__ int* in_peer(int* own) {
+  return cluster::map_shared_rank(own, 1 - rank());
+}
+
+__device__ __forceinline__ unsigned address_in(int block, const void* own) {
+  unsigned address = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;"
+      : "=r"(address)
+      : "r"(shared_address(own)), "r"(block));
+  return address;
+}
+
+#define ARRIVE_IN(block, barrier)                                                    \
+  asm volatile("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0];" ::"r"( \
+                   address_in(block, barrier))                                       \
+               : "memory")
+
+// To both blocks, and to the same barrier in each.
+#define MULTICAST(to, from, bytes, barrier)                                      \
+  asm volatile(                                                                  \
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"        \
+      ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(shared_address(to)), \
+      "l"(from), "r"(bytes), "r"(shared_address(barrier)), "h"(std::uint16_t{3}) \
+      : "memory")
+
+template <bool Bug>
+__global__ void IN_PAIRS read_from_peer(int* out) {
+  __shared__ int slots[threads];
+  slots[thread()] = thread();
+  cluster::sync();
+  out[thread()] = in_peer(slots)[thread()];  // <-
+  if (!Bug) cluster::sync();
+}
+
+TEST_F(HopperSanitize, Row19ABlockReturnsWhileItsPeerReads) {
+  expect_caught_in_pairs(BOTH(read_from_peer), "race: ", "exited", {.stops = true});
+}
+
+template <bool Meets, int Shift>
+__global__ void IN_PAIRS write_to_peer(int* out) {
+  __shared__ int slots[threads];
+  if (Meets) cluster::sync();
+  in_peer(slots)[thread() + Shift] = thread();  // <-
+  cluster::sync();
+  out[thread()] = slots[thread()];
+}
+
+TEST_F(HopperSanitize, Row19APeerMayNotHaveStarted) {
+  expect_caught_in_pairs(write_to_peer<true, 0>, write_to_peer<false, 0>, "race: ", "started",
+                         {.stops = true});
+}
+
+TEST_F(HopperSanitize, AWriteLeavesAPeersArray) {
+  expect_caught_in_pairs(write_to_peer<true, 0>, write_to_peer<true, 1>, "out-of-bounds: ");
+}
+
+enum class meeting : char { split, block_only, arrives_early };
+
+template <meeting How>
+__global__ void IN_PAIRS exchange(int* out) {
+  __shared__ int slots[threads];
+  slots[thread()] = -1;
+  cluster::sync();
+  if (How == meeting::arrives_early) cluster::barrier_arrive();
+  slots[thread()] = thread();  // <-
+  if (How == meeting::split) cluster::barrier_arrive();
+  __syncthreads();
+  if (How != meeting::block_only) cluster::barrier_wait();
+  out[thread()] = in_peer(slots)[thread()];  // <-
+  cluster::sync();
+}
+
+TEST_F(HopperSanitize, ABlockBarrierOrdersNoPeer) {
+  expect_caught_in_pairs(exchange<meeting::split>, exchange<meeting::block_only>, "race: ");
+}
+
+TEST_F(HopperSanitize, AWriteComesAfterItsClusterArrival) {
+  expect_caught_in_pairs(exchange<meeting::split>, exchange<meeting::arrives_early>, "race: ");
+}
+
+template <bool Bug>
+__global__ void IN_PAIRS signal_peer(int* out) {
+  __shared__ mbarrier signal;
+  cluster::sync();
+  if (thread() == 0) INIT(&signal, 1);  // <-
+  __syncthreads();
+  if (!Bug) cluster::sync();
+  if (thread() == 0) ARRIVE_IN(1 - rank(), &signal);  // <-
+  WAIT_FOR_PEERS(&signal, 0);
+  cluster::sync();
+  out[thread()] = thread();
+}
+
+TEST_F(HopperSanitize, NoClusterBarrierFollowsAPeersInit) {
+  expect_caught_in_pairs(BOTH(signal_peer), "barrier: ", "init");
+}
+
+// Only the block that does not issue the copies has the bug.
+template <bool Bug>
+__global__ void IN_PAIRS refill_both(int* out) {
+  __shared__ __align__(16) int stage[32];
+  __shared__ mbarrier full[2];
+  __shared__ mbarrier empty;
+  if (thread() == 0) {
+    INIT(&empty, 64);
+    for (mbarrier& each : full) {
+      INIT(&each, 1);
+      ARRIVE_EXPECTING(&each, 128);
+    }
+  }
+  cluster::sync();
+  const bool is_early = Bug && rank() == 1;
+  int error = 0;
+  for (int step = 0; step < 2; ++step) {
+    if (thread() == 0 && rank() == 0) {
+      if (step == 1) WAIT_FOR_PEERS(&empty, 0);
+      MULTICAST(stage, numbers.at + 32 * step, 128, full + step);  // <-
+    } else if (thread() >= 32) {
+      WAIT(full + step, 0);
+      if (step == 0 && is_early) ARRIVE_IN(0, &empty);
+      error |= stage[thread() - 32] - (32 * step + thread() - 32);  // <-
+      if (step == 0 && !is_early) ARRIVE_IN(0, &empty);
+    }
+  }
+  cluster::sync();
+  out[thread()] = thread() + error;
+}
+
+TEST_F(HopperSanitize, AMulticastRefillsAStageThatAPeerStillReads) {
+  expect_caught_in_pairs(BOTH(refill_both), "race: ");
+}
+
+// Each block loads half of each stage for both. It starts as CUTLASS's kernels do.
+__global__ void IN_PAIRS run_multicast_ring(int* out) {
+  __shared__ __align__(16) int stages[2][32];
+  __shared__ mbarrier full[2];
+  __shared__ mbarrier empty[2];
+  if (thread() < 2) {
+    INIT(full + thread(), 1);
+    INIT(empty + thread(), 2);
+  }
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+  __syncthreads();
+  asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
+  int error = 0;
+  for (int step = 0; step < 7 + zero(); ++step) {
+    const int stage = step % 2;
+    const int parity = step / 2 % 2;
+    if (thread() == 0) {
+      const int half = 16 * rank();
+      WAIT_FOR_PEERS(empty + stage, 1 - parity);
+      ARRIVE_EXPECTING(full + stage, 128);
+      MULTICAST(stages[stage] + half, numbers.at + 32 * step + half, 64, full + stage);
+    } else if (thread() >= 32) {
+      const int lane = thread() - 32;
+      WAIT(full + stage, parity);
+      error |= stages[stage][lane] - (32 * step + lane);
+      __syncwarp();
+      if (lane < 2) ARRIVE_IN(lane, empty + stage);
+    }
+  }
+  cluster::sync();
+  out[thread()] = thread() + error;
+}
+
+// The peer cannot exit early, as it waits for these bytes.
+__global__ void IN_PAIRS store_async_to_peer(int* out) {
+  __shared__ int slots[threads];
+  __shared__ mbarrier full;
+  if (thread() == 0) {
+    INIT(&full, 1);
+    ARRIVE_EXPECTING(&full, 4 * threads);
+  }
+  cluster::sync();
+  const int slot = threads - 1 - thread();
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(
+          address_in(1 - rank(), slots + slot)),
+      "r"(slot), "r"(address_in(1 - rank(), &full))
+      : "memory");
+  WAIT_FOR_PEERS(&full, 0);
+  out[thread()] = slots[thread()];
+}
+
+__global__ void IN_PAIRS copy_to_peer(int* out) {
+  __shared__ __align__(16) int sent[threads];
+  __shared__ __align__(16) int received[threads];
+  __shared__ mbarrier full;
+  sent[thread()] = thread();
+  proxy_fence();
+  if (thread() == 0) INIT(&full, 1);
+  cluster::sync();
+  if (thread() == 0) {
+    ARRIVE_EXPECTING(&full, 4 * threads);
+    asm volatile(
+        "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
+        " [%0], [%1], %2, [%3];" ::"r"(address_in(1 - rank(), received)),
+        "r"(shared_address(sent)), "r"(4 * threads), "r"(address_in(1 - rank(), &full))
+        : "memory");
+  }
+  WAIT_FOR_PEERS(&full, 0);
+  out[thread()] = received[thread()];
+  cluster::sync();
+}
+
+__global__ void IN_PAIRS count_in_first_block(int* out) {
+  __shared__ int total;
+  if (thread() == 0) total = 0;
+  cluster::sync();
+  int* first = cluster::map_shared_rank(&total, 0);
+  atomicAdd(rank() == 0 ? &total : first, 1);
+  cluster::sync();
+  out[thread()] = thread() + *first - 2 * threads;
+  cluster::sync();
+}
+
+__global__ void IN_PAIRS one_warp_returns(int* out) {
+  __shared__ int slots[32];
+  if (thread() >= 32) {
+    out[thread()] = thread();
+    return;
+  }
+  slots[thread()] = thread();
+  cluster::sync();
+  out[thread()] = in_peer(slots)[thread()];
+  cluster::sync();
+}
+
+// A block's own memory needs no barrier, whichever way it is addressed.
+__global__ void IN_PAIRS map_to_itself(int* out) {
+  __shared__ int slots[threads];
+  cluster::map_shared_rank(slots + 0, rank())[threads - 1 - thread()] = threads - 1 - thread();
+  __syncthreads();
+  out[thread()] = slots[thread()];
+}
+
+TEST_F(HopperSanitize, CorrectClustersAreSilent) {
+  expect_all_silent({run_multicast_ring, store_async_to_peer, copy_to_peer, count_in_first_block,
+                     one_warp_returns, map_to_itself},
+                    threads, blocks);
+}
+
+}  // namespace
+}  // namespace corpus
