@@ -35,12 +35,14 @@ add_kernels(ampere "80-real;90" reduce transpose histogram stream)
 add_kernels(hopper 90a-real bulk_stream stencil wgmma)
 
 # The twins again, unchanged but for the name that they enter under.
-foreach(kernel reduce transpose histogram)
+foreach(kernel reduce transpose histogram stream gemm bulk_stream stencil wgmma)
   add_library(bench_sanitize_${kernel} OBJECT twins/${kernel}.cu)
   set_target_properties(bench_sanitize_${kernel} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   carve_with_checker(bench_sanitize_${kernel})
   list(APPEND sanitized_objects "$<TARGET_OBJECTS:bench_sanitize_${kernel}>")
 endforeach()
+
+carve_for_hopper(bench_sanitize_bulk_stream bench_sanitize_stencil bench_sanitize_wgmma)
 
 add_library(bench_common STATIC problems.cpp sass.cpp)
 target_include_directories(bench_common INTERFACE .)

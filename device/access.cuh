@@ -19,9 +19,7 @@ CARVE_DEVICE void store_shared(u32 address, u32 count, u32 value) {
 }
 
 CARVE_DEVICE u32 unchanged_bytes(u32 address, u32 value) {
-  u32 held = 0;
-  asm volatile("ld.volatile.shared.b32 %0, [%1];" : "=r"(held) : "r"(address & ~3U) : "memory");
-  return (__vseteq4(held, value << address % 4 * 8) * 0x01020408) >> 24;
+  return equal_bytes(load_shared(address & ~3U), value << address % 4 * 8);
 }
 
 CARVE_COLD void refuse_access(shadow* block, u32 address, u64 packed, u32 begin, u32 extent) {
@@ -59,6 +57,14 @@ CARVE_DEVICE bool admit(shadow& block, u32 address, u64 packed, u32& begin, u32 
   return false;
 }
 
+// Under -G, an atomic function's access is reported where the thread called it.
+CARVE_DEVICE u64 at_callers_site(shadow& block, u64 packed) {
+  footprint access = footprint::unpack(packed);
+  const u32 caller = access.at_caller == 0 ? 0 : block.clocks_of(thread_rank()).own().caller;
+  if (caller != 0) access.site = (caller - 1 - global_site(0)) & site_mask;
+  return access.packed();
+}
+
 // Those of `bytes` that are the user's.
 CARVE_COLD u32 admit_edge(shadow* block, u32 word, u32 bytes, u32 site) {
   const u32 classes = classify_edge(block, word);
@@ -81,16 +87,16 @@ CARVE_COLD void mark_written(u64* at, u32 bytes) {
 
 CARVE_COLD outcome step_in_crowd(shadow* block, u32 word, u64 state, u64 now, u32 unchanged,
                                  bool speaks_for_more) {
-  __builtin_assume(__isGlobal(block));
+  block = &in_global(block);
   const clocks time = block->clocks_of(visit{now}.thread());
-  return crowd({state}, time.own().interval, block->list_of(word))
+  return crowd({state}, time.own().interval, block->list_of(word), shadow::list_size(block->flags))
       .step({state}, {{now}, unchanged, speaks_for_more}, time);
 }
 
 CARVE_COLD void report_race(shadow* block, u32 word, u32 begin, u32 site, u64 packed_rival) {
   const visit rival{packed_rival};
-  clear_suspicion(*block, site);
-  clear_suspicion(*block, rival.site());
+  waive(*block, sighting::unwritten, site);
+  waive(*block, sighting::unwritten, rival.site());
   report(block, sighting::race, site, thread_rank(), {word * 4 + lowest_bit(rival.bytes()), begin},
          {rival.site(), rival.thread()});
 }
@@ -151,16 +157,15 @@ CARVE_DEVICE bool can_record(shadow& block, const thread_clock& clock) {
   return clock.tick != last_tick;
 }
 
-CARVE_COLD void blame_unwritten(shadow* block, u32 address, u32 begin, u64 packed, u32 written,
-                                bool may_race) {
-  if ((block->flags & checks_unwritten) == 0) return;
+// The bytes are in block `there`. If `may_race`, they may yet turn out to be written by a rival.
+CARVE_COLD void blame_unwritten(shadow* block, shadow* there, u32 address, u32 begin, u64 packed,
+                                u32 written, bool may_race) {
+  if (!block->has(checks_unwritten)) return;
   const footprint access = footprint::unpack(packed);
-  const u32 missing = unwritten_bytes(access, address, written, block->cells(), block->end);
+  const u32 missing = unwritten_bytes(access, address, written, there->cells(), there->end);
   if (missing == 0) return;
-  address += lowest_bit(missing);
-  const u32 site = global_site(access.site);
-  if (may_race && add_suspect(*block, site, {address, begin})) return;
-  report(block, sighting::unwritten, site, thread_rank(), {address, begin}, {});
+  report_unwritten(block, global_site(access.site), {address + lowest_bit(missing), begin},
+                   may_race);
 }
 
 // Any access but a plain store.
@@ -190,7 +195,8 @@ CARVE_DEVICE void check_access(shadow& block, u32 address, u32 begin, u64 packed
   }
   written = written >> address % 4 & ((1U << access.bytes()) - 1);
   if ((access.live & ~written) != 0)
-    blame_unwritten(&block, address, begin, packed, written, records);
+    blame_unwritten(&block, &block, address, begin, packed, written,
+                    records || block.has(has_marks));
 }
 
 // Does the store too. `block` is null where it is not checked.

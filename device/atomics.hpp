@@ -4,6 +4,8 @@
 
 #include "protocol.hpp"
 
+#include <cstring>
+
 namespace carve::checker {
 
 CARVE_HOST_DEVICE u64 load(const u64* at) {
@@ -43,6 +45,63 @@ CARVE_HOST_DEVICE void raise_to(u64* at, u64 value) {
   asm volatile("red.relaxed.cta.global.max.u64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
 #else
   if (*at < value) *at = value;
+#endif
+}
+
+CARVE_HOST_DEVICE void set_bits(u64* at, u64 bits) {
+#ifdef __CUDA_ARCH__
+  asm volatile("red.relaxed.cta.global.or.b64 [%0], %1;" ::"l"(at), "l"(bits) : "memory");
+#else
+  *at |= bits;
+#endif
+}
+
+// Loads 8 or 16 bytes as one. If `is_far`, another multiprocessor may have written them. The
+// compiler keeps it in order with other peeks and pokes, but not with plain accesses.
+template <class T>
+CARVE_HOST_DEVICE T peek(const T& at, [[maybe_unused]] bool is_far) {
+#ifdef __CUDA_ARCH__
+  static_assert(alignof(T) == sizeof(T) && (sizeof(T) == 8 || sizeof(T) == 16));
+  u64 words[2] = {};
+  // NOLINTBEGIN(bugprone-branch-clone): it does not read the instructions
+  if (sizeof(T) == 8 && is_far) {
+    asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
+  } else if (sizeof(T) == 8) {
+    asm volatile("ld.relaxed.cta.global.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
+  } else if (is_far) {
+    asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];"
+                 : "=l"(words[0]), "=l"(words[1])
+                 : "l"(&at));
+  } else {
+    asm volatile("ld.relaxed.cta.global.v2.b64 {%0, %1}, [%2];"
+                 : "=l"(words[0]), "=l"(words[1])
+                 : "l"(&at));
+  }
+  // NOLINTEND(bugprone-branch-clone)
+  T value;
+  memcpy(&value, words, sizeof value);
+  return value;
+#else
+  return at;
+#endif
+}
+
+// Stores 8 or 16 bytes as one.
+template <class T>
+CARVE_HOST_DEVICE void poke(T& at, const T& value) {
+#ifdef __CUDA_ARCH__
+  static_assert(alignof(T) == sizeof(T) && (sizeof(T) == 8 || sizeof(T) == 16));
+  u64 words[2] = {};
+  memcpy(words, &value, sizeof value);
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("st.relaxed.cta.global.b64 [%0], %1;" ::"l"(&at), "l"(words[0]) : "memory");
+  } else {
+    asm volatile("st.relaxed.cta.global.v2.b64 [%0], {%1, %2};" ::"l"(&at), "l"(words[0]),
+                 "l"(words[1])
+                 : "memory");
+  }
+#else
+  at = value;
 #endif
 }
 

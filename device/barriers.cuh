@@ -17,11 +17,30 @@ CARVE_DEVICE void check_same_barrier(shadow& block, u32 site) {
                {other & site_mask, other >> site_bits});
 }
 
+CARVE_DEVICE void sweep_marks(shadow& block, u32 interval, u32 rank, u32 team) {
+  annex& tables = block.tables;
+  const auto sweep_one = [&](mark& left) {
+    if (!peek(left, false).is_of(interval)) poke(left, {});
+  };
+  // The writes' marks follow the reads'.
+#pragma unroll 1
+  for (u32 index = rank; index < 3 * tables.slots * tables.granules; index += team)
+    sweep_one(tables.at<mark>(tables.reads, index));
+#pragma unroll 1
+  for (u32 index = rank; block.has(has_bulk) && index / 4 * page_bytes < block.end; index += team) {
+    page& each = tables.page_at(index / 4 * page_bytes);
+    sweep_one((index % 4 < 2 ? each.reads : each.writes).marks[index % 2]);
+  }
+}
+
 // By the lanes that pass the barrier first. No thread leaves the interval until they are done.
 CARVE_COLD void sweep(shadow* block, u32 interval, u32 lanes) {
   const bool is_first = leads(lanes) && atomicMax(&block->swept, interval) != interval;
   if (__any_sync(lanes, is_first) == 0) return;
   const u32 rank = __popc(lanes & ((1U << detail::lane()) - 1));
+  static_assert(mark::sweep_period % cell::sweep_period == 0);
+  if (block->has(has_marks) && interval % mark::sweep_period == 0)
+    sweep_marks(*block, interval, rank, __popc(lanes));
 #pragma unroll 1
   for (u32 word = block->begin / 4 + rank; word * 4 < block->end; word += __popc(lanes)) {
     u64* at = block->cells() + word;
@@ -68,10 +87,22 @@ CARVE_DEVICE void pass_block_barrier(shadow& block, u32 lanes, bool reads_follow
   if (block.has_suspects != 0 && leads(lanes)) charge_suspects(&block, (interval - 1) % 2);
 }
 
+// By a whole warp. Lanes that have taken the same handoffs have nothing to tell each other.
+CARVE_DEVICE bool know_the_same(const clocks& time) {
+  const u32 known = time.own().known_warps;
+  u64 digest = known;
+  for_each_bit(known, [&](u32 warp) {
+    const horizon seen = time.horizon_of(time.thread, warp);
+    digest = mixed(digest + seen.lanes, u64{seen.all} << 32 | seen.some);
+  });
+  return __match_any_sync(all_lanes, digest) == all_lanes;
+}
+
 CARVE_DEVICE void pass_warp_barrier(shadow& block, u32 mask) {
   const clocks time = block.clocks_of(thread_rank());
   __syncwarp(mask);
-  const lesson learned = time.learn_from(mask);
+  const lesson learned =
+      time.learn_from(mask, mask == all_lanes && block.has(has_handoffs) && know_the_same(time));
   __syncwarp(mask);
   time.pass_warp_barrier(mask, learned);
 }

@@ -76,6 +76,24 @@ CARVE_DEVICE void forget_buffers(shadow& block, u32 address, u32 bytes, u32 rank
   });
 }
 
+// What earlier copies wrote there counts no more. Those in flight keep their tickets.
+CARVE_DEVICE void forget_copies(shadow& block, u32 begin, u32 end, u32 rank, u32 team) {
+  annex& tables = block.tables;
+#pragma unroll 1
+  for (u32 address = begin + rank * granule_bytes; address < end; address += team * granule_bytes) {
+    if (block.has(has_bulk)) {
+      atomicAnd(reinterpret_cast<unsigned long long*>(&tables.page_at(address).summary.filled),
+                ~(u64{1} << address % page_bytes / granule_bytes));
+    }
+#pragma unroll 1
+    for (u32 slot = 0; block.has(has_small_copies) && slot < tables.slots; ++slot) {
+      ticket& by = tables.ticket_at(address, slot);
+      const queue_front& front = tables.front_of(by_copy_group, by.thread());
+      if (by.kind() != by_copy_group || by.group(front.open) < front.done) by = {};
+    }
+  }
+}
+
 CARVE_DEVICE void add_buffer(shadow& block, const recorded_view& view, u32 guard, u32 rank,
                              u32 team) {
   const u32 end = view.address + view.bytes;
@@ -89,6 +107,7 @@ CARVE_DEVICE void add_buffer(shadow& block, const recorded_view& view, u32 guard
                 ~cell{0}.with_written(bytes).bits);
     }
   }
+  if (block.has(has_marks)) forget_copies(block, view.address, end, rank, team);
   if (rank != 0) return;
   change_buffers(block, [&] {
     block.guard = block.buffer_count < shadow::most_buffers ? guard : 0;

@@ -19,10 +19,17 @@ constexpr u32 all_lanes = 0xFFFFFFFF;
 constexpr int tick_bits = 17;
 constexpr u32 last_tick = (1U << tick_bits) - 1;
 
-// Places through which threads hand over: flags by a hash of their address, then two for each named
-// barrier.
+// Places through which threads hand over: flags by a hash of their address, two for each named
+// barrier and for the cluster's, and one for all that was handed to other blocks.
 constexpr u32 flag_channels = 32;
-constexpr u32 channel_count = flag_channels + 2 * 16;
+constexpr u32 cluster_channels = flag_channels + 2 * 16;
+constexpr u32 abroad_channel = cluster_channels + 2;
+constexpr u32 channel_count = abroad_channel + 1;
+
+// A moment in a thread's life is its interval in the high half, and its tick in the low.
+CARVE_HOST_DEVICE constexpr u64 moment_of(u32 interval, u32 tick) {
+  return u64{interval} << 32 | tick;
+}
 
 CARVE_HOST_DEVICE constexpr u32 channel_of_flag(u32 address) {
   return (address >> 2 ^ address >> 7 ^ address >> 12) % flag_channels;
@@ -116,15 +123,25 @@ struct clocks {
            horizon_of(thread, other_warp).covers(other_lane, tick);
   }
 
+  // The same of any moment. Once a clock has run out, all is taken to be ordered.
+  [[nodiscard]] CARVE_HOST_DEVICE bool knows_moment(u32 other, u64 moment) const {
+    const auto tick = static_cast<u32>(moment);
+    return moment >> 32 < own().interval || tick == last_tick || knows(other, tick);
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE u64 now() const { return stamp(own().tick); }
+
   CARVE_HOST_DEVICE void pass_block_barrier() const { own() = {own().interval + 1}; }
 
-  // The first half of a warp barrier, after all of `mask` have arrived.
-  [[nodiscard]] CARVE_HOST_DEVICE lesson learn_from(u32 mask) const {
+  // The first half of a warp barrier, after all of `mask` have arrived. `are_alike` if they are a
+  // whole warp, and all know the same of other warps.
+  [[nodiscard]] CARVE_HOST_DEVICE lesson learn_from(u32 mask, bool are_alike = false) const {
     lesson learned{own().floor, own().known_lanes, own().known_warps};
     if (mask == all_lanes) {
       const u64 highest = load(latest + warp());
       if (highest < stamp(own().floor)) return {next(own().floor), 0, learned.known_warps};
       learned.floor = next(static_cast<u32>(highest));
+      if (are_alike) return {learned.floor, 0, learned.known_warps};
     }
     for_each_bit(mask & ~(1U << lane()), [&](u32 other_lane) {
       const u32 other = warp() * lanes_per_warp + other_lane;
@@ -176,19 +193,23 @@ struct clocks {
 
   // All that this thread knows, and its own ticks below `until`.
   CARVE_HOST_DEVICE void publish(u32 channel, u32 until) const {
+    publish(channels() + channel * warps, until);
+  }
+  CARVE_HOST_DEVICE void publish(shared_horizon* channel, u32 until) const {
     horizon near{own().floor, until, 1U << lane() | own().known_lanes};
     for_each_bit(own().known_lanes,
                  [&](u32 other) { near.some = larger(near.some, lane_tick(thread, other)); });
-    raise(channel, warp(), near);
+    raise(channel[warp()], near);
     for_each_bit(own().known_warps,
-                 [&](u32 other) { raise(channel, other, horizon_of(thread, other)); });
+                 [&](u32 other) { raise(channel[other], horizon_of(thread, other)); });
   }
 
-  CARVE_HOST_DEVICE void acquire(u32 channel) const {
+  CARVE_HOST_DEVICE void acquire(u32 channel) const { acquire(channels() + channel * warps); }
+  CARVE_HOST_DEVICE void acquire(const shared_horizon* channel) const {
     u32 known = own().known_warps;
     CARVE_DO_NOT_UNROLL
     for (u32 other = 0; other < warps; ++other) {
-      const shared_horizon& from = channels()[channel * warps + other];
+      const shared_horizon& from = channel[other];
       const horizon seen{current(from.all), current(from.some), current(from.lanes)};
       if ((seen.all | seen.some) != 0) learn(known, other, seen);
     }
@@ -196,23 +217,23 @@ struct clocks {
     if (known != 0) raise_to(latest + warp(), stamp(own().tick));
   }
 
- private:
-  static CARVE_HOST_DEVICE u32 next(u32 tick) { return tick < last_tick ? tick + 1 : last_tick; }
-
-  [[nodiscard]] CARVE_HOST_DEVICE u64 stamp(u32 value) const {
-    return u64{own().interval} << 32 | value;
-  }
-
-  [[nodiscard]] CARVE_HOST_DEVICE u32 current(const u64& stamped) const {
-    const u64 value = load(&stamped);
-    return value >> 32 == own().interval ? static_cast<u32>(value) : 0;
-  }
-
   // NOLINTNEXTLINE(modernize-use-nodiscard): it is called for its effect
   CARVE_HOST_DEVICE u32 advance() const {
     own().tick = next(own().tick);
     raise_to(latest + warp(), stamp(own().tick));
     return own().tick;
+  }
+
+ private:
+  static CARVE_HOST_DEVICE u32 next(u32 tick) { return tick < last_tick ? tick + 1 : last_tick; }
+
+  [[nodiscard]] CARVE_HOST_DEVICE u64 stamp(u32 value) const {
+    return moment_of(own().interval, value);
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE u32 current(const u64& stamped) const {
+    const u64 value = load(&stamped);
+    return value >> 32 == own().interval ? static_cast<u32>(value) : 0;
   }
 
   CARVE_HOST_DEVICE void learn(u32& known, u32 other_lane, u32 until) const {
@@ -227,13 +248,12 @@ struct clocks {
     known |= 1U << other_warp;
   }
 
-  CARVE_HOST_DEVICE void raise(u32 channel, u32 of_warp, const horizon& seen) const {
-    shared_horizon& to = channels()[channel * warps + of_warp];
+  CARVE_HOST_DEVICE void raise(shared_horizon& to, const horizon& seen) const {
     raise_to(&to.all, stamp(seen.all));
     if (seen.some <= seen.all) return;
     raise_to(&to.some, stamp(seen.some));
     raise_to(&to.lanes, stamp(0));
-    fetch_or_acquire(&to.lanes, seen.lanes);
+    set_bits(&to.lanes, seen.lanes);
   }
 };
 

@@ -27,6 +27,28 @@ CARVE_DEVICE u32 global_site(u32 site) { return carve_module_state.first_site + 
 
 CARVE_DEVICE bool leads(u32 lanes) { return detail::lane() == lowest_bit(lanes); }
 
+// Those of a warp's lanes that the block has.
+CARVE_DEVICE u32 lanes_in(u32 warp) {
+  return all_lanes >> (lanes_per_warp - detail::smaller(block_size() - warp * lanes_per_warp, 32U));
+}
+
+// So that the compiler uses global instructions, not generic ones.
+CARVE_DEVICE shadow& in_global(shadow* block) {
+  __builtin_assume(__isGlobal(block));
+  return *block;
+}
+
+// A bit for each byte in which they agree.
+CARVE_DEVICE u32 equal_bytes(u32 one, u32 other) {
+  return (__vseteq4(one, other) * 0x01020408) >> 24;
+}
+
+CARVE_DEVICE u32 load_shared(u32 address) {
+  u32 held = 0;
+  asm volatile("ld.volatile.shared.b32 %0, [%1];" : "=r"(held) : "r"(address) : "memory");
+  return held;
+}
+
 template <class T>
 CARVE_DEVICE T fresh(const T& value) {
   return *const_cast<const volatile T*>(&value);

@@ -7,8 +7,6 @@
 
 namespace carve::checker {
 
-using detail::sighting;
-
 constexpr u64 answered = 1;
 
 // The entry for a sighting, or null if the table has no room. `is_new` for the one caller that
@@ -27,9 +25,10 @@ CARVE_DEVICE u64* enter_sighting(u32 what, u32 kernel, u32 site, u32 other, bool
   return nullptr;
 }
 
+template <class Complete>
 CARVE_DEVICE void report_alone(shadow* block, u32 what, u32 site, u32 thread, uint2 where,
-                               uint2 particulars) {
-  const bool has_rival = what == sighting::race || what == sighting::divergent_barrier;
+                               uint2 particulars, Complete complete) {
+  const bool has_rival = sighting::has_rival(what);
   const u32 kernel = block == nullptr ? site : block->kernel;
   // A race between lanes may be suppressed where one between warps is not.
   const u32 other =
@@ -44,22 +43,25 @@ CARVE_DEVICE void report_alone(shadow* block, u32 what, u32 site, u32 thread, ui
 
   // Threads queue here and not at the mailbox, where atomics cross PCIe. The holder's waits end.
   while (atomicExch(&shadows().box_lock, 1) != 0) __nanosleep(100000);
-  detail::mailbox& box = *shadows().box;
+  detail::mailbox& box = shadows().mail->box;
   if (detail::claim(box)) {
-    const recorded_view* view = block == nullptr ? nullptr : nearest_buffer(*block, where.x);
+    const recorded_view* view =
+        block == nullptr ? nullptr : nearest_buffer(*block, where.x & address_mask);
     box.finding.from = detail::sender::checker;
     box.finding.view = view == nullptr ? recorded_view{} : *view;
     box.finding.block[0] = blockIdx.x;
     box.finding.block[1] = blockIdx.y;
     box.finding.block[2] = blockIdx.z;
-    box.finding.seen = {static_cast<sighting::event>(what),
-                        kernel,
-                        site,
-                        thread,
-                        where.x,
-                        where.y,
-                        {particulars.x, particulars.y},
-                        {blockDim.x, blockDim.y}};
+    shadows().mail->seen = {static_cast<sighting::event>(what),
+                            kernel,
+                            site,
+                            thread,
+                            where.x,
+                            where.y,
+                            {particulars.x, particulars.y},
+                            {blockDim.x, blockDim.y},
+                            block == nullptr ? 0 : block->tables.cluster_shape};
+    complete(shadows().mail->scene);
     detail::send(box);
   }
   if (fresh(box.state) == detail::mailbox::printed) __trap();
@@ -67,18 +69,24 @@ CARVE_DEVICE void report_alone(shadow* block, u32 what, u32 site, u32 thread, ui
   if (entry != nullptr) atomicOr(reinterpret_cast<unsigned long long*>(entry), answered);
 }
 
-// `where` is an address and where its array begins. `block` may be null. Returns only if the kernel
-// is to go on.
-CARVE_COLD void report(shadow* block, u32 what, u32 site, u32 thread, uint2 where,
-                       uint2 particulars) {
+// `where` is an address and where its array begins. `block` may be null. `complete(scene)` adds
+// what only some sightings have. Returns only if the kernel is to go on.
+template <class Complete>
+CARVE_DEVICE void report_with(shadow* block, u32 what, u32 site, u32 thread, uint2 where,
+                              uint2 particulars, Complete complete) {
   if (carve_module_state.shadows == nullptr) return;
   // Lanes take turns: one that won the mailbox would otherwise wait for those that wait for it.
   const u32 lanes = active_lanes();
 #pragma unroll 1
   for (u32 rest = lanes; rest != 0; rest &= rest - 1) {
-    if (leads(rest)) report_alone(block, what, site, thread, where, particulars);
+    if (leads(rest)) report_alone(block, what, site, thread, where, particulars, complete);
     __syncwarp(lanes);
   }
+}
+
+CARVE_COLD void report(shadow* block, u32 what, u32 site, u32 thread, uint2 where,
+                       uint2 particulars) {
+  report_with(block, what, site, thread, where, particulars, [](barrier_scene&) {});
 }
 
 // A read that comes before a racing write finds its bytes unwritten. So that the one bug gives one
@@ -99,9 +107,15 @@ CARVE_DEVICE bool add_suspect(shadow& block, u32 site, uint2 where) {
   return false;
 }
 
-CARVE_DEVICE void clear_suspicion(const shadow& block, u32 site) {
+CARVE_DEVICE void report_unwritten(shadow* block, u32 site, uint2 where, bool may_race) {
+  if (may_race && add_suspect(*block, site, where)) return;
+  report(block, sighting::unwritten, site, thread_rank(), where, {});
+}
+
+// A sighting with no rival is never reported after this.
+CARVE_DEVICE void waive(const shadow& block, u32 what, u32 site) {
   bool is_new = false;
-  enter_sighting(sighting::unwritten, block.kernel, site, 0, is_new);
+  enter_sighting(what, block.kernel, site, 0, is_new);
 }
 
 // Reports those of the interval with this parity; with a parity of 2, all of them.

@@ -1,42 +1,22 @@
 // The functions that rewritten code calls. This file is compiled to PTX, of which the rewriter
 // copies what each module needs.
-//
-// A `handle` is the result of carve_enter in a kernel, and `shadow_unknown` in a function. A warp
-// that comes whole leaves whole.
+#include "async/hooks.cuh"
 #include "barriers.cuh"
+#include "hook.cuh"
 #include "lifetime.cuh"
 #include "shortcuts.cuh"
 
-#define CARVE_HOOK extern "C" __device__ __noinline__
-
 namespace carve::checker {
 namespace {
-
-// Calls `body(block, lanes)` if the block has a shadow, and its kernel has all of `flags`.
-template <class Body>
-CARVE_DEVICE void with_shadow(u64 handle, u32 flags, Body body) {
-  const u32 lanes = active_lanes();
-  shadow* block = shadow_at(handle);
-  if (block != nullptr && (block->flags & flags) == flags) body(*block, lanes);
-  rejoin(lanes == all_lanes);
-}
-
-template <class Body>
-CARVE_DEVICE void with_channels(u64 handle, Body body) {
-  with_shadow(handle, checks_races | has_handoffs,
-              [&](shadow& block, u32) { body(block, block.clocks_of(thread_rank())); });
-}
 
 CARVE_COLD void access_in_full(u64 handle, u32 address, u64 packed, u32 begin, u32 extent,
                                bool may_race) {
   use_standard_calls(access_in_full);
   shadow* block = shadow_at(handle);
   if (block == nullptr) return;
-  footprint access = footprint::unpack(packed);
-  const u32 caller = access.at_caller == 0 ? 0 : block->clocks_of(thread_rank()).own().caller;
-  if (caller != 0) access.site = (caller - 1 - global_site(0)) & site_mask;
-  if (admit(*block, address, access.packed(), begin, extent))
-    check_access(*block, address & address_mask, begin, access.packed(), may_race);
+  packed = at_callers_site(*block, packed);
+  if (admit(*block, address, packed, begin, extent))
+    check_access(*block, address & address_mask, begin, packed, may_race);
 }
 
 CARVE_COLD void store_in_full(u64 handle, u32 address, u64 packed, u32 begin, u32 extent,
@@ -51,31 +31,15 @@ CARVE_COLD void store_in_full(u64 handle, u32 address, u64 packed, u32 begin, u3
 
 CARVE_HOOK u64 carve_enter(u32 ordinal, u32 site, u32 dynamic_begin, u32 reserved_begin,
                            u32 reserved_end, u32 tile_barriers) {
-  const bool was_whole = is_warp_whole();
-  if (carve_module_state.shadows == nullptr) {
-    if (thread_rank() == 0) say_unbound();
-    rejoin(was_whole);
-    return shadow_absent;
-  }
-  const u32 flags = carve_module_state.kernel_flags[ordinal];
-  if ((flags & is_checked) == 0) return shadow_absent;
-  if (thread_rank() == 0) {
-    open_shadow(global_site(site), flags,
-                (dynamic_begin & address_mask) + cuda::ptx::get_sreg_dynamic_smem_size(),
-                {reserved_begin, reserved_end, tile_barriers});
-  }
-  rejoin(was_whole);
-  __syncthreads();
-  const u64 handle = find_shadow();
-  if (shadow* block = shadow_at(handle)) clear_shadow(*block);
-  __syncthreads();
-  return handle;
+  const u32 flags = flags_of(ordinal);
+  if ((flags & is_checked) == 0 || !is_sampled(blockIdx, gridDim)) return shadow_absent;
+  return enter_shadow(flags, site, dynamic_begin, {reserved_begin, reserved_end, tile_barriers});
 }
 
 CARVE_HOOK void carve_leave(u64 handle) {
   with_shadow(handle, 0, [](shadow& block, u32 lanes) {
     __syncwarp(lanes);
-    if (leads(lanes)) leave_shadow(block, __popc(lanes));
+    if (leads(lanes) && leave_shadow(block, __popc(lanes))) give_back(block);
   });
 }
 
@@ -116,18 +80,6 @@ CARVE_HOOK void carve_call_atomic(u64 handle, u32 site) {
 // Before a shuffle or a vote. While some lanes are in a hook, those that wait for them may be let
 // go, and ptxas 13.0 miscompiles votes by a warp in pieces: it overwrites a live predicate.
 CARVE_HOOK void carve_converge(u32 mask) { __syncwarp(mask); }
-
-// For a write that is not modelled, and so is never a finding.
-CARVE_HOOK void carve_assume_written(u64 handle, u32 address, u32 bytes) {
-  with_shadow(handle, checks_unwritten, [&](shadow& block, u32) {
-    address &= address_mask;
-    const u32 end = detail::smaller(address + bytes, block.end);
-#pragma unroll 1
-    for (u32 word = larger(address, block.begin) / 4; word * 4 < end; ++word) {
-      if (cell{load(block.cells() + word)}.written() != 15) mark_written(block.cells() + word, 15);
-    }
-  });
-}
 
 // For what the rewritten code has already found to be wrong.
 CARVE_HOOK void carve_refuse(u64 handle, u32 what, u32 site, u32 value) {
@@ -173,15 +125,19 @@ CARVE_HOOK void carve_pass_named_barrier(u64 handle, u32 channel) {
 }
 
 CARVE_HOOK void carve_fence(u64 handle) {
-  with_channels(handle, [](shadow&, const clocks& time) {
+  with_channels(handle, [](shadow& block, const clocks& time) {
     __threadfence_block();
+    const bool acquires = time.own().observed != 0;
     time.fence();
+    if (acquires && block.has(has_peers)) hear_from_abroad(&block);
   });
 }
 
 CARVE_HOOK void carve_write_flag(u64 handle, u32 address, u32 releases) {
   with_channels(handle, [&](shadow& block, const clocks& time) {
     time.write_flag(channel_for(block, address), releases != 0);
+    const u32 until = releases != 0 ? time.own().tick : time.own().fenced;
+    if (until != 0 && block.has(has_peers)) hand_abroad(&block, until);
     if (time.own().fenced != 0) __threadfence_block();  // a relaxed flag must not overtake this
   });
 }
@@ -189,6 +145,7 @@ CARVE_HOOK void carve_write_flag(u64 handle, u32 address, u32 releases) {
 CARVE_HOOK void carve_read_flag(u64 handle, u32 address, u32 acquires) {
   with_channels(handle, [&](shadow& block, const clocks& time) {
     time.read_flag(channel_for(block, address), acquires != 0);
+    if (acquires != 0 && block.has(has_peers)) hear_from_abroad(&block);
   });
 }
 

@@ -21,7 +21,8 @@ CARVE_COLD void open_shadow(u32 kernel, u32 flags, u32 end, uint3 reserved) {
   const u32 warps = (block_size() + lanes_per_warp - 1) / lanes_per_warp;
   const u32 begin = shadows().first_address;
   end = larger(end, begin);
-  shadow* block = take_shadow(end, warps);
+  const annex tables = shadow::annex_for(end, warps, flags);
+  shadow* block = take_shadow(shadow::bytes(tables, warps), warps);
   if (block == nullptr) {
     report(nullptr, sighting::no_shadow_left, kernel, 0, {}, {});
     return;
@@ -30,6 +31,8 @@ CARVE_COLD void open_shadow(u32 kernel, u32 flags, u32 end, uint3 reserved) {
   block->end = end;
   block->flags = flags;
   block->warps = warps;
+  block->tables = tables;
+  block->tables.first_site = global_site(0);
   block->kernel = kernel;
   block->has_suspects = 0;
   block->reserved_begin = reserved.x & address_mask;
@@ -65,14 +68,50 @@ CARVE_DEVICE void clear_shadow(shadow& block) {
   const u32 zeroed = clocks::zeroed_bytes(time.warps, (block.flags & has_handoffs) != 0) / 8;
 #pragma unroll 1
   for (u32 each = thread; each < zeroed; each += threads) time.latest[each] = 0;
+#pragma unroll 1
+  for (u32 at = block.tables.reads + 16 * thread; at < block.tables.zeroed_end; at += 16 * threads)
+    block.tables.at<uint4>(at) = make_uint4(0, 0, 0, 0);
 }
 
-CARVE_DEVICE void leave_shadow(shadow& block, u32 threads) {
+// Whether the block or cluster at `index` of `grid` is checked. The choice is scattered, so that it
+// has no bias towards a row or a column.
+CARVE_DEVICE bool is_sampled(uint3 index, uint3 grid) {
+  const u32 sample = carve_module_state.sample;
+  if (sample == 1 || (index.x | index.y | index.z) == 0) return true;
+  if (index.x + 1 == grid.x && index.y + 1 == grid.y && index.z + 1 == grid.z) return true;
+  return __umulhi(((index.z * grid.y + index.y) * grid.x + index.x) * 0x9E3779B1, sample) == 0;
+}
+
+// By all threads. Returns the block's handle.
+CARVE_DEVICE u64 enter_shadow(u32 flags, u32 site, u32 dynamic_begin, uint3 reserved) {
+  const bool was_whole = is_warp_whole();
+  if (thread_rank() == 0) {
+    open_shadow(global_site(site), flags,
+                (dynamic_begin & address_mask) + cuda::ptx::get_sreg_dynamic_smem_size(), reserved);
+  }
+  rejoin(was_whole);
+  __syncthreads();
+  const u64 handle = find_shadow();
+  if (shadow* block = shadow_at(handle)) clear_shadow(*block);
+  __syncthreads();
+  return handle;
+}
+
+CARVE_DEVICE u32 flags_of(u32 ordinal) {
+  if (carve_module_state.shadows != nullptr) return carve_module_state.kernel_flags[ordinal];
+  const bool was_whole = is_warp_whole();
+  if (thread_rank() == 0) say_unbound();
+  rejoin(was_whole);
+  return 0;
+}
+
+// Counts threads out. True for the last, which then gives the shadow back.
+CARVE_DEVICE bool leave_shadow(shadow& block, u32 threads) {
   __threadfence_block();
-  if (atomicSub(&block.inside, threads) != threads) return;
+  if (atomicSub(&block.inside, threads) != threads) return false;
   __threadfence_block();
   if (fresh(block.has_suspects) != 0) charge_suspects(&block, 2);
-  give_back(block);
+  return true;
 }
 
 }  // namespace carve::checker

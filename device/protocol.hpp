@@ -1,7 +1,8 @@
 // What the rewriter, the checker and the host library agree on.
 #pragma once
 
-#include <carve/debug/record.hpp>
+#include "sighting.hpp"
+
 #include <carve/detail/config.hpp>
 
 #include <cstdint>
@@ -57,16 +58,63 @@ constexpr u32 whole_allocation = 0xFFFFFFFF;
 constexpr u64 shadow_unknown = 0;
 constexpr u64 shadow_absent = 1;
 
-// The host sets a byte of these for each kernel.
+// The host sets these for each kernel.
 // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
 enum kernel_flag : u32 {
-  is_checked = 1,
-  checks_races = 2,
-  checks_unwritten = 4,
-  has_note = 8,
-  has_handoffs = 16,  // orders threads by more than block and warp barriers
-  has_arena = 32,     // set by the block itself
+  is_checked = 1 << 0,
+  checks_races = 1 << 1,  // and all else that goes by ordering
+  checks_unwritten = 1 << 2,
+  checks_read_fences = 1 << 3,
+  has_note = 1 << 4,
+  has_arena = 1 << 5,  // set by the block itself
+
+  // What it, or anything that it may call, has in it.
+  has_handoffs = 1 << 6,      // orders threads by more than block and warp barriers
+  has_narrow = 1 << 7,        // accesses or copies of less than 16 bytes
+  has_small_copies = 1 << 8,  // cp.async, st.async
+  has_bulk = 1 << 9,          // bulk copies, wgmma
+  has_mbarriers = 1 << 10,
+  has_peers = 1 << 11,     // deals with other blocks of its cluster
+  has_visitors = 1 << 12,  // and may load or store in their memory
+
+  has_marks = has_small_copies | has_bulk | has_visitors,
+  has_annex = has_marks | has_mbarriers | has_peers,
 };
+
+// What is known of a copy or an mbarrier operation when it is compiled, beside its site.
+// NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
+enum manner : u32 {
+  may_be_far = 1 << site_bits,  // its addresses are the cluster's
+  reduces = may_be_far << 1,
+  is_multicast = may_be_far << 2,
+  is_tensor = may_be_far << 3,
+  drops_out = may_be_far << 4,
+  awaits_copies = may_be_far << 5,  // cp.async.mbarrier.arrive
+};
+
+// The operands that one wgmma reads from shared memory.
+struct product {
+  u32 columns;
+  bool has_shared_a;
+  bool transposes_a;
+  bool transposes_b;
+
+  [[nodiscard]] constexpr u32 packed() const {
+    return columns << 3 | u32{has_shared_a} << 2 | u32{transposes_a} << 1 | u32{transposes_b};
+  }
+  static CARVE_HOST_DEVICE constexpr product unpack(u32 bits) {
+    return {bits >> 3, (bits & 4) != 0, (bits & 2) != 0, (bits & 1) != 0};
+  }
+};
+
+// How an asynchronous operation is seen to end: by a wait for one of three kinds of group, or for
+// an mbarrier's phase.
+// NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
+enum route : u32 { by_copy_group, by_bulk_group, by_wgmma_group, by_phase };
+
+// What carve_read_quickly leaves to be done.
+// NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
+enum read_verdict : u32 { read_is_done, read_is_plain, read_is_unusual };
 
 // One for each device.
 struct pool {
@@ -75,7 +123,7 @@ struct pool {
   static constexpr u32 directory_size = 1U << 16;
   static constexpr u32 most_sightings = 1U << 16;
 
-  struct listing {
+  struct alignas(16) listing {
     u64 block;  // a hash of the grid and the block's index; 0 if the entry is free
     u64 shadow;
   };
@@ -85,20 +133,23 @@ struct pool {
   u32 regions;
   u32 first_address;  // those below are reserved
   u32 box_lock;
-  detail::mailbox* box;
-  u64 taken[most_regions][4];  // a bit for each unit of a region, in a sector of its own
+  u32 deadlock_ticks;
+  letter* mail;
+  alignas(
+      32) u64 taken[most_regions][4];  // a bit for each unit of a region, in a sector of its own
   listing directory[directory_size];
   u64 sightings[most_sightings];
 };
 
-// One for each translation unit: the rewriter sets the first half, and the host the second.
+// One for each translation unit: the rewriter sets the first three, and the host the rest.
 struct module_state {
   const char* catalog;
   u64 catalog_bytes;
-  unsigned char* kernel_flags;
+  u32* kernel_flags;
   pool* shadows;
   u32 first_site;
   u32 said_unbound;
+  u32 sample;  // one block in so many is checked
 };
 
 }  // namespace carve::checker

@@ -49,7 +49,8 @@ CARVE_HOST_DEVICE bool step_alone(cell& state, const arrival& incoming, const th
 // The visits that still matter to a word. When it is full it drops the one that adds least.
 class crowd {
  public:
-  CARVE_HOST_DEVICE crowd(cell state, u32 interval, visit* list) : list_(list) {
+  CARVE_HOST_DEVICE crowd(cell state, u32 interval, visit* list, u32 room)
+      : list_(list), room_(room) {
     if (!state.is_of(interval)) return;
     if (state.has(cell::crowded)) {
       size_ = state.visits();
@@ -125,7 +126,7 @@ class crowd {
   }
 
   CARVE_HOST_DEVICE void add(visit now) {
-    if (size_ < crowd_size) {
+    if (size_ < room_) {
       list_[size_++] = now;
       return;
     }
@@ -159,6 +160,7 @@ class crowd {
   }
 
   visit* list_;
+  u32 room_;
   u32 size_ = 0;
   u32 forgotten_ = 0;  // warps whose write of the word's value was dropped from the list
 };

@@ -1,12 +1,16 @@
 // One block's shadow memory, and how much of it a device needs.
 #pragma once
 
+#include "async/annex.hpp"
 #include "cell.hpp"
+
+#include <cstddef>
+#include <initializer_list>
 
 namespace carve::checker {
 
 // The threads' clocks lie just before this, and the cells just after it, so that neither takes a
-// load to find. The cells' lists follow, and then the rest of the clocks.
+// load to find. The cells' lists follow, then the rest of the clocks, and then the annex.
 struct alignas(128) shadow {
   static constexpr u32 most_buffers = 256;
   static constexpr u32 most_suspects = 8;
@@ -17,6 +21,8 @@ struct alignas(128) shadow {
   u32 end;
   u32 flags;  // its kernel's
   u32 warps;
+
+  annex tables;
 
   u32 kernel;
   u32 has_suspects;
@@ -48,15 +54,32 @@ struct alignas(128) shadow {
   static CARVE_HOST_DEVICE constexpr u32 lead(u32 warps) {
     return warps * lanes_per_warp * sizeof(thread_clock);
   }
-  static CARVE_HOST_DEVICE constexpr u32 bytes(u32 end, u32 warps) {
-    return lead(warps) + sizeof(shadow) + words_for(end) * (1 + crowd_size) * sizeof(u64) +
-           clocks::bytes(warps);
+  // Visitors take the room of half of each list.
+  static CARVE_HOST_DEVICE constexpr u32 list_size(u32 flags) {
+    return (flags & has_visitors) == 0 ? crowd_size : crowd_size / 2;
   }
+  static CARVE_HOST_DEVICE constexpr u32 annex_begin(u32 end, u32 warps, u32 flags) {
+    return detail::round_up(sizeof(shadow) + words_for(end) * (1 + list_size(flags)) * sizeof(u64) +
+                                clocks::bytes(warps),
+                            alignof(shadow));
+  }
+  static CARVE_HOST_DEVICE constexpr annex annex_for(u32 end, u32 warps, u32 flags) {
+    return annex::plan(annex_begin(end, warps, flags) - offsetof(shadow, tables), end, warps,
+                       flags);
+  }
+  static CARVE_HOST_DEVICE constexpr u32 bytes(const annex& planned, u32 warps) {
+    return lead(warps) + offsetof(shadow, tables) + planned.end;
+  }
+  static constexpr u32 bytes(u32 end, u32 warps, u32 flags = 0) {
+    return bytes(annex_for(end, warps, flags), warps);
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE bool has(u32 any_flag) const { return (flags & any_flag) != 0; }
 
   CARVE_HOST_DEVICE u64* cells() { return reinterpret_cast<u64*>(this + 1); }
 
   CARVE_HOST_DEVICE visit* list_of(u32 word) {
-    return reinterpret_cast<visit*>(cells() + words_for(end)) + word * crowd_size;
+    return reinterpret_cast<visit*>(cells() + words_for(end)) + word * list_size(flags);
   }
 
   CARVE_HOST_DEVICE clocks clocks_of(u32 thread) {
@@ -71,9 +94,14 @@ struct multiprocessor {
   u32 blocks;
 };
 
-// The least unit for which a region holds any number of like blocks that fit a multiprocessor.
+// The least unit for which a region holds any number of like blocks that fit a multiprocessor, and
+// any one block with an annex. Several with annexes may have to take turns.
 constexpr u32 unit_bytes_for(const multiprocessor& limits) {
   u32 unit = 0;
+  for (const u32 flags : {~0U, ~has_visitors}) {
+    const u32 largest = shadow::bytes(limits.shared_bytes, shadow::most_threads / 32, flags);
+    unit = larger(unit, largest / pool::units_per_region + 1);
+  }
   for (u32 blocks = 1; blocks <= limits.blocks; ++blocks) {
     const u32 warps = detail::smaller(limits.threads / blocks, shadow::most_threads) / 32;
     const u32 units = pool::units_per_region / blocks;

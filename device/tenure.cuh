@@ -10,17 +10,16 @@ namespace carve::checker {
 
 constexpr u32 most_probes = 16;
 
-CARVE_DEVICE u64 block_key() {
-  return mixed(cuda::ptx::get_sreg_gridid(), u64{blockIdx.z << 16 | blockIdx.y} << 32 | blockIdx.x);
+CARVE_DEVICE u64 block_key(uint3 block) {
+  return mixed(cuda::ptx::get_sreg_gridid(), u64{block.z << 16 | block.y} << 32 | block.x);
 }
 
 CARVE_DEVICE pool::listing& probe(u64 key, u32 step) {
   return shadows().directory[(static_cast<u32>(key) + step) % pool::directory_size];
 }
 
-CARVE_COLD u64 find_shadow() {
-  if (carve_module_state.shadows == nullptr) return shadow_absent;
-  const u64 key = block_key();
+CARVE_DEVICE u64 find_shadow_of(uint3 index) {
+  const u64 key = block_key(index);
 #pragma unroll 1
   for (u32 step = 0; step < most_probes; ++step) {
     u64 block = 0;
@@ -33,11 +32,13 @@ CARVE_COLD u64 find_shadow() {
   return shadow_absent;
 }
 
+CARVE_COLD u64 find_shadow() {
+  return carve_module_state.shadows == nullptr ? shadow_absent : find_shadow_of(blockIdx);
+}
+
 CARVE_DEVICE shadow* as_shadow(u64 handle) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): rewritten PTX holds it as a number
-  auto* block = reinterpret_cast<shadow*>(handle);
-  __builtin_assume(__isGlobal(block));
-  return block;
+  return &in_global(reinterpret_cast<shadow*>(handle));
 }
 
 // Null if the block has none.
@@ -59,9 +60,9 @@ CARVE_DEVICE u64 free_run(u64 taken, u32 count) {
 }
 
 // Tries this multiprocessor's region, then the others. Null if none has room for about a second.
-CARVE_DEVICE shadow* take_shadow(u32 end, u32 warps) {
+CARVE_DEVICE shadow* take_shadow(u32 bytes, u32 warps) {
   pool& from = shadows();
-  const u32 count = shadow::bytes(end, warps) / from.unit_bytes + 1;
+  const u32 count = bytes / from.unit_bytes + 1;
   u32 region = cuda::ptx::get_sreg_smid() % from.regions;
   u64 taken = fresh(from.taken[region][0]);
 #pragma unroll 1
@@ -88,7 +89,7 @@ CARVE_DEVICE shadow* take_shadow(u32 end, u32 warps) {
 }
 
 CARVE_DEVICE void list_shadow(shadow& block) {
-  const u64 key = block_key();
+  const u64 key = block_key(blockIdx);
 #pragma unroll 1
   for (u32 step = 0;; step = (step + 1) % most_probes) {
     pool::listing& entry = probe(key, step);

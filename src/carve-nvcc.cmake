@@ -24,7 +24,7 @@ set_target_properties(carve_nvcc PROPERTIES
   OUTPUT_NAME carve-nvcc EXPORT_NAME nvcc RUNTIME_OUTPUT_DIRECTORY "${stage}/bin$<0:>")
 add_executable(carve::nvcc ALIAS carve_nvcc)
 
-file(GLOB checker CONFIGURE_DEPENDS ../device/* ../include/carve/debug/mail.cuh ../include/carve/debug/record.hpp)
+file(GLOB_RECURSE checker CONFIGURE_DEPENDS ../device/* ../include/carve/debug/mail.cuh ../include/carve/debug/record.hpp)
 add_custom_command(OUTPUT "${parts}/checker.ptx"
   COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -ccbin "${CMAKE_CXX_COMPILER}" -std=c++17 -arch=compute_75
           -rdc=true -ptx -Werror=all-warnings "-I${PROJECT_SOURCE_DIR}/include"

@@ -1,5 +1,7 @@
 #include "accesses.hpp"
 
+#include <shadow.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <ranges>
@@ -27,6 +29,24 @@ auto values_at(const std::multimap<int, Value>& all, int key) {
 
 }  // namespace
 
+// A generic address works as a shared one on sm_90, so only its history shows the mistake.
+void check_space(const workpiece& work, int at, std::size_t operand, std::uint32_t site) {
+  const flow& function = work.function;
+  const int base = function.base_variable(at, operand);
+  if (!function.steps[at].op.names_shared_space() || base == nothing) return;
+  const origin::form from = work.traced.of_address(at, operand).is;
+  const bool is_generic = from == origin::form::generic;
+  if (!is_generic && (function.variables[base].bits != 64 || from == origin::form::shared)) return;
+  work.out.begin(at);
+  if (!is_generic) {
+    work.out.line("isspacep.shared %carve_test, ",
+                  address_of(function.body[at], operand).base->text);
+    work.out.only_if("%carve_test");
+  }
+  work.out.locate_operand(at, operand, "%carve_address");
+  work.out.call("carve_refuse", +checker::sighting::generic_as_shared, site, "%carve_address");
+}
+
 access_writer::access_writer(const workpiece& work, bool follows_flags)
     : work_(work), function_(work.function), out_(work.out), follows_flags_(follows_flags) {
   const reads loads(function_, work.traced);
@@ -50,9 +70,7 @@ bool access_writer::may_race(int at) const {
 
 std::uint32_t access_writer::site_of(int at) const {
   static constexpr const char* names[] = {"read", "write", "atomic read", "atomic write"};
-  const int id = work_.traced.of_access(at).array;
-  return work_.catalog.site(work_.places[at], names[function_.steps[at].op.kind],
-                            id == nothing ? array{} : function_.variables[id].shared);
+  return work_.site_of(at, names[function_.steps[at].op.kind]);
 }
 
 // The arguments of an access's hook, once the address is set.
@@ -65,31 +83,81 @@ std::string access_writer::describe(int at, footprint covers) const {
 
 void access_writer::check(int at, const footprint& covers, std::string_view offset) const {
   out_.locate(at, offset);
-  out_.call(may_race(at) ? "carve_access" : "carve_access_alone", describe(at, covers));
+  const std::string arguments = describe(at, covers);
+  if (work_.is_beside_copies()) {
+    out_.line("mov.u32 %carve_b, ", +checker::read_is_unusual);
+    if (work_.has_sure_shadow && function_.steps[at].op.kind == checker::read)
+      try_quickly(at, covers);
+    return out_.call("carve_access_beside_copies", arguments, +may_race(at), "%carve_b");
+  }
+  if (may_race(at)) return out_.call("carve_access", arguments);
+  if (work_.has_sure_shadow) skip_if_written(at, covers);
+  out_.call("carve_access_alone", arguments);
 }
 
-// A generic address works as a shared one on sm_90, so only its history shows the mistake.
-void access_writer::check_space(int at) const {
+// Sets %carve_test if the access is misaligned, or not wholly in the array whose bounds are set.
+void access_writer::test_bounds(int at, std::uint32_t bytes) const {
+  out_.line("and.b32 %carve_a, %carve_address, ", bytes - 1,
+            ";\nsetp.ne.u32 %carve_test, %carve_a, 0");
+  const int id = work_.traced.of_access(at).array;
+  if (id == nothing) return;
+  const array& within = function_.variables[id].named;
+  out_.line("sub.s32 %carve_flag, ", within.is_dynamic ? "%carve_extent" : join(within.bytes), ", ",
+            bytes - 1);
+  out_.line("max.s32 %carve_flag, %carve_flag, 0;\nsub.u32 %carve_a, %carve_address, %carve_begin");
+  out_.line("setp.ge.or.u32 %carve_test, %carve_a, %carve_flag, %carve_test");
+}
+
+// Leaves a verdict in %carve_b, and narrows to where there is more to do.
+void access_writer::try_quickly(int at, const footprint& covers) const {
+  const checker::mark blank = checker::mark::blank(site_of(at), covers.live, checker::mark::plain);
+  if (blank.bytes() != covers.live) return;
+  test_bounds(at, covers.bytes());
+  out_.line("not.pred %carve_test, %carve_test");
+  if (out_.is_conditional()) out_.line("and.pred %carve_test, %carve_test, %carve_on");
+  out_.call_if("%carve_test", "%carve_b", "carve_read_quickly",
+               join(out_.handle(), ", %carve_thread, %carve_address, ", blank.who, ", ", blank.when,
+                    ", ", covers.bytes(), ", ", +may_race(at)));
+  out_.line("setp.ne.u32 %carve_test, %carve_b, ", +checker::read_is_done);
+  out_.only_if("%carve_test");
+}
+
+// The commonest case needs no call: the access is in its array, and known to be written.
+void access_writer::skip_if_written(int at, const footprint& covers) const {
+  if (work_.traced.of_access(at).array == nothing) return;
+  const std::uint32_t bytes = covers.bytes();
+  test_bounds(at, bytes);
+  out_.line("shr.u32 %carve_a, %carve_address, 5;\nand.b32 %carve_a, %carve_a, ",
+            sizeof(checker::shadow::written_words) - 4);
+  out_.line("cvt.u64.u32 %carve_wide, %carve_a;\nadd.s64 %carve_wide, %carve_wide, %carve_block");
+  out_.line("ld.global.u32 %carve_a, [%carve_wide+", offsetof(checker::shadow, written_words), "]");
+  out_.line("shr.u32 %carve_b, %carve_address, 2;\nshf.r.wrap.b32 %carve_a, %carve_a, 0, %carve_b");
+  out_.line("not.b32 %carve_a, %carve_a;\nand.b32 %carve_a, %carve_a, ", low_bits((bytes + 3) / 4));
+  out_.line("setp.ne.or.u32 %carve_test, %carve_a, 0, %carve_test");
+  out_.only_if("%carve_test");
+}
+
+void access_writer::check_abroad(int at) const {
   const operation& op = function_.steps[at].op;
-  const int base = function_.base_variable(at);
-  if (op.in != space::shared || base == nothing) return;
-  const origin::form from = work_.traced.of_access(at).is;
-  const bool is_generic = from == origin::form::generic;
-  if (!is_generic && (function_.variables[base].bits != 64 || from == origin::form::shared)) return;
-  out_.begin(at);
-  if (!is_generic) {
-    out_.line("isspacep.shared %carve_test, ",
-              address_of(function_.body[at], op.address).base->text);
-    out_.only_if("%carve_test");
+  footprint covers = covering(op.bytes(), op.reads);
+  if (function_.body[at].opcode == "ld") {
+    const auto read = reads_.find(at);
+    if (read == reads_.end()) return;
+    covers = read->second.check.covers;
   }
-  out_.locate(at);
-  out_.call("carve_refuse", +detail::sighting::generic_as_shared, site_of(at), "%carve_address");
+  out_.begin(at);
+  out_.locate_abroad(at);
+  const std::string arguments = describe(at, covers);
+  set_value(at);
+  out_.call("carve_visit", arguments, "carve_value");
+  out_.text += "}\n";
 }
 
 void access_writer::rewrite_access(int at) const {
   const step& here = function_.steps[at];
   if (work_.traced.may_touch_shared(at)) {
-    check_space(at);
+    check_space(work_, at, here.op.address, site_of(at));
+    if (work_.among == company::cluster && work_.traced.may_touch_peer(at)) check_abroad(at);
     if (here.op.kind == checker::write) return replace_store(at);
     if (function_.body[at].opcode == "ld") {
       check_load(at);
@@ -131,14 +199,12 @@ void access_writer::check_late_reads(int at) const {
   }
 }
 
-// The checker does the store, from a parameter that the same instruction fills.
-void access_writer::replace_store(int at) const {
-  statement one = function_.body[at];
+// Opens a scope with the parameter carve_value. A store fills it by the same instruction.
+void access_writer::set_value(int at) const {
+  const statement& one = function_.body[at];
   const operation& op = function_.steps[at].op;
-  out_.begin(at);
-  out_.locate(at);
-  const std::string arguments = describe(at, covering(op.bytes(), false));
   out_.text += "{\n.param .align 16 .b8 carve_value[16];\n";
+  if (op.kind != checker::write) return;
   const std::string value = spell(one.operand(1));
   if (op.element_bytes == 16) {
     out_.line(".reg .b64 %carve_low, %carve_high;\nmov.b128 {%carve_low, %carve_high}, ", value);
@@ -149,8 +215,19 @@ void access_writer::replace_store(int at) const {
     out_.line("st.param", op.elements == 1 ? "" : join(".v", op.elements), type->text,
               " [carve_value], ", value);
   }
+}
+
+// The checker does the store.
+void access_writer::replace_store(int at) const {
+  statement one = function_.body[at];
+  const operation& op = function_.steps[at].op;
+  out_.begin(at);
+  out_.locate(at);
+  const std::string arguments = describe(at, covering(op.bytes(), false));
+  set_value(at);
   out_.call("carve_store", arguments, "carve_value");
   out_.text += "}\n";
+  if (work_.is_beside_copies()) out_.call("carve_watch_store", arguments);
   if (op.in == space::shared || !out_.is_conditional()) return;
 
   // The instruction stays, for addresses that are not shared.
@@ -165,15 +242,16 @@ void access_writer::replace_store(int at) const {
 void access_writer::rewrite_collective(int at) const {
   const statement& one = function_.body[at];
   if (work_.traced.may_touch_shared(at)) {
-    check_space(at);
-    if (may_race(at)) work_.hook(at, "carve_warp_barrier", whole_warp);
+    const bool meets_others = may_race(at) || work_.is_beside_copies();
+    check_space(work_, at, function_.steps[at].op.address, site_of(at));
+    if (meets_others) work_.hook(at, "carve_warp_barrier", whole_warp);
     if (function_.steps[at].op.does == action::matrix) {
       out_.line("mov.u32 %carve_a, %laneid");
       check_piece(at, one.has(".x4") ? 32 : one.has(".x2") ? 16 : 8, 16, {});
     } else {
       check_fragment(at);
     }
-    if (may_race(at)) work_.hook(at, "carve_warp_barrier", whole_warp);
+    if (meets_others) work_.hook(at, "carve_warp_barrier", whole_warp);
   }
   out_.text += ptx::write(one);
 }

@@ -9,6 +9,9 @@
 
 namespace carve::rewriter {
 
+// That an address operand in the shared space is no generic pointer.
+void check_space(const workpiece& work, int at, std::size_t operand, std::uint32_t site);
+
 class access_writer {
  public:
   // If `follows_flags`, atomic accesses in any space may order threads.
@@ -39,7 +42,11 @@ class access_writer {
   [[nodiscard]] std::uint32_t site_of(int at) const;
   [[nodiscard]] std::string describe(int at, checker::footprint covers) const;
   void check(int at, const checker::footprint& covers, std::string_view offset = {}) const;
-  void check_space(int at) const;
+  void test_bounds(int at, std::uint32_t bytes) const;
+  void try_quickly(int at, const checker::footprint& covers) const;
+  void skip_if_written(int at, const checker::footprint& covers) const;
+  void check_abroad(int at) const;
+  void set_value(int at) const;
   void check_load(int at) const;
   void replace_store(int at) const;
   void check_fragment(int at) const;

@@ -22,7 +22,8 @@ class emitter {
   static constexpr const char* registers =
       ".reg .pred %carve_on, %carve_runs, %carve_test;\n"
       ".reg .b32 %carve_address, %carve_begin, %carve_extent, %carve_flag, %carve_a, %carve_b;\n"
-      ".reg .b64 %carve_block, %carve_wide;\n";
+      ".reg .b32 %carve_thread;\n"
+      ".reg .b64 %carve_block, %carve_wide, %carve_global;\n";
 
   std::string text;
 
@@ -41,6 +42,15 @@ class emitter {
   // `extra` is a register or empty.
   void locate(int at, std::string_view extra = {});
 
+  // The same where it is in another block of the cluster.
+  void locate_abroad(int at);
+
+  // Sets `into` to an address operand in the cluster's shared memory, whichever block's it is.
+  void locate_operand(int at, std::size_t operand, const char* into);
+
+  // Sets %carve_global to an address operand in global memory.
+  void locate_global(int at, std::size_t operand);
+
   // The array that its address was traced to, as a hook's last two arguments.
   std::string bounds(int at);
 
@@ -54,6 +64,10 @@ class emitter {
   }
   void call_for(std::string_view result, const char* hook, const std::string& arguments);
 
+  // Under `predicate` alone, if there is one.
+  void call_if(std::string_view predicate, std::string_view result, const char* hook,
+               const std::string& arguments);
+
   [[nodiscard]] std::string handle() const {
     return is_kernel_ ? "%carve_block" : std::to_string(checker::shadow_unknown);
   }
@@ -61,7 +75,10 @@ class emitter {
   [[nodiscard]] bool is_conditional() const { return is_conditional_; }
 
  private:
-  void load_address(int at, const char* into);
+  void load_address(int at, std::size_t operand, const char* into);
+  [[nodiscard]] bool is_generic(int at, std::size_t operand) const;
+  void load_generic(int at, std::size_t operand, const char* into);
+  void only_in_block(bool is_own);
 
   const flow& function_;
   const origins& traced_;

@@ -46,11 +46,12 @@ std::vector<array> arrays_of(tokens declaration) {
   std::vector<array> arrays;
   for (const tokens& name : names) {
     std::uint32_t bytes = bits / 8;
-    for (std::size_t index = 1; index < name.size(); ++index) {
+    for (std::size_t index = 1; index < name.size() && name[index] != "="; ++index) {
       bytes *= static_cast<std::uint32_t>(ptx::integer(name.subspan(index, 1)).value_or(1));
     }
     const bool is_dynamic = name.size() > 2 && name[2] == "]";
-    arrays.push_back({name[0].text, bytes, is_dynamic, true});
+    arrays.push_back(
+        {name[0].text, bytes, is_dynamic, true, ptx::contains(declaration, ".global")});
   }
   return arrays;
 }
@@ -174,8 +175,8 @@ int flow::operand_variable(int at, std::size_t operand) const {
   return variable_in(body[at].operand(operand));
 }
 
-int flow::base_variable(int at) const {
-  const ptx::token* base = address_of(body[at], steps[at].op.address).base;
+int flow::base_variable(int at, std::size_t operand) const {
+  const ptx::token* base = address_of(body[at], operand).base;
   return base == nullptr ? nothing : variable_in({base, 1});
 }
 

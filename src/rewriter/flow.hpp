@@ -15,26 +15,28 @@ namespace carve::rewriter {
 
 constexpr int nothing = -1;
 
-// A variable in shared memory.
+// A variable in shared memory, or in global memory.
 struct array {
   std::string_view name;
   std::uint32_t bytes;
   bool is_dynamic;
   bool is_nameable;  // throughout the function
+  bool is_global = false;
 };
 
 using array_table = std::map<std::string_view, array>;
 
-// The arrays that a .shared declaration makes.
+// The arrays that a .shared or .global declaration makes.
 std::vector<array> arrays_of(ptx::tokens declaration);
 
 struct variable {
   int bits = 0;  // of a register
-  array shared = {};
+  array named = {};
   std::vector<int> definitions = {};
   std::vector<int> uses = {};
 
-  [[nodiscard]] bool is_array() const { return !shared.name.empty(); }
+  [[nodiscard]] bool is_array() const { return !named.name.empty(); }
+  [[nodiscard]] bool is_shared_array() const { return is_array() && !named.is_global; }
 };
 
 struct step {
@@ -60,7 +62,8 @@ class flow {
   // The register or array that is the whole of `operand`, or `nothing`.
   [[nodiscard]] int variable_in(ptx::tokens operand) const;
   [[nodiscard]] int operand_variable(int at, std::size_t operand) const;
-  [[nodiscard]] int base_variable(int at) const;
+  [[nodiscard]] int base_variable(int at) const { return base_variable(at, steps[at].op.address); }
+  [[nodiscard]] int base_variable(int at, std::size_t operand) const;
 
   // What may run next; `size()` stands for the end.
   [[nodiscard]] std::vector<int> successors(int at) const;

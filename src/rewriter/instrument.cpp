@@ -1,8 +1,11 @@
 #include "instrument.hpp"
 
 #include "accesses.hpp"
+#include "copies.hpp"
 #include "idioms.hpp"
+#include "mbarriers.hpp"
 #include "synchronisation.hpp"
+#include "unchecked_body.hpp"
 
 #include <algorithm>
 
@@ -22,15 +25,16 @@ void add_once(std::vector<std::string>& list, const std::string& name) {
   if (std::ranges::count(list, name) == 0) list.push_back(name);
 }
 
-void survey(const flow& function, catalog::function& known) {
-  if (std::ranges::any_of(function.variables, &variable::is_array))
+void survey(const flow& function, const origins& traced, catalog::function& known) {
+  if (std::ranges::any_of(function.variables, &variable::is_shared_array))
     known.traits |= catalog::uses_shared;
   for (int at = 0; at < function.size(); ++at) {
     const statement& one = function.body[at];
     const operation& op = function.steps[at].op;
     known.traits |= op.traits & (function.steps[at].is_private ? catalog::uses_shared : ~0U);
-    if (op.does == action::unmodelled || op.does == action::async_copy)
-      add_once(known.unmodelled, family(one));
+    if (traced.may_touch_shared(at) && op.bytes() < 16) known.traits |= catalog::has_narrow;
+    if (traced.may_touch_peer(at)) known.traits |= catalog::may_visit;
+    if (op.does == action::unmodelled) add_once(known.unmodelled, family(one));
     if (op.does != action::call || is_builtin(callee(one)) || is_failure(callee(one))) continue;
     if (function.operand_variable(at, one.operands[0][0] == "(" ? 1 : 0) != nothing) {
       known.traits |= catalog::calls_indirectly;
@@ -38,6 +42,11 @@ void survey(const flow& function, catalog::function& known) {
       add_once(known.callees, std::string(callee(one)));
     }
   }
+}
+
+company company_of(std::uint32_t traits) {
+  if ((traits & catalog::has_peers) != 0) return company::cluster;
+  return (traits & catalog::is_asynchronous) != 0 ? company::asynchronous : company::plain;
 }
 
 void enter_kernel(const workpiece& work, const module_context& context, std::uint32_t ordinal) {
@@ -48,7 +57,8 @@ void enter_kernel(const workpiece& work, const module_context& context, std::uin
   work.out.line("mov.u32 %carve_flag, ", reserves ? "%reserved_smem_offset_1" : "0");
   const auto first = std::ranges::find_if_not(work.places, &place::empty);
   const std::uint32_t site = work.catalog.site(first == work.places.end() ? place{} : *first, "");
-  work.out.call_for("%carve_block", "carve_enter",
+  work.out.call_for("%carve_block",
+                    work.among == company::cluster ? "carve_enter_cluster" : "carve_enter",
                     join(ordinal, ", ", site, ", %carve_begin, %carve_a, %carve_b, %carve_flag"));
 }
 
@@ -91,6 +101,21 @@ class body_writer {
         return rewrite_block_barrier(work_, at);
       case action::named_barrier:
         return rewrite_named_barrier(work_, at);
+      case action::cluster_barrier:
+        return rewrite_cluster_barrier(work_, at);
+      case action::mbarrier:
+        return rewrite_mbarrier(work_, at);
+      case action::copy:
+        check_copy(work_, at);
+        break;
+      case action::product:
+        check_product(work_, at);
+        break;
+      case action::group:
+        return rewrite_group(work_, at);
+      case action::proxy_fence:
+        if (work_.is_beside_copies()) work_.hook(at, "carve_proxy_fence");
+        break;
       case action::active_mask:
         return rewrite_active_mask(work_, at);
       case action::warp_barrier:
@@ -106,14 +131,9 @@ class body_writer {
       case action::fence:
         work_.hook(at, "carve_fence");
         break;
-      case action::async_copy:
-        out_.begin(at);
-        out_.locate(at);
-        out_.call("carve_assume_written", "%carve_address", spell(one.operand(2)));
-        break;
       case action::finish:
         if ((work_.barriers != nullptr || one.opcode == "exit") && !follows_failure_)
-          work_.hook(at, "carve_leave");
+          work_.hook(at, work_.is_beside_copies() ? "carve_leave_beside_copies" : "carve_leave");
         break;
       default:
         break;
@@ -184,10 +204,13 @@ std::optional<std::string> instrument(const ptx::item& original, module_context&
   if (is_kernel) barriers.emplace(function, traced, places);
 
   catalog::function& known = context.catalog.function();
-  survey(function, known);
+  survey(function, traced, known);
   const bool is_open =
       !is_kernel || !known.callees.empty() || (known.traits & catalog::calls_indirectly) != 0;
   const bool has_shadow = is_open || (known.traits & catalog::uses_shared) != 0;
+  const std::uint32_t nearby = is_open ? context.traits : known.traits;
+  const bool has_twin = is_kernel && !context.is_debug &&
+                        (known.traits & catalog::uses_shared) != 0 && can_copy_body(original);
 
   emitter out(function, traced, is_kernel, context.hooks);
   const workpiece work{function,
@@ -196,14 +219,26 @@ std::optional<std::string> instrument(const ptx::item& original, module_context&
                        barriers ? &*barriers : nullptr,
                        context.catalog,
                        out,
-                       is_atomic_function(original.name)};
-  const access_writer accesses(
-      work, context.has_handoffs && (is_open || (known.traits & catalog::hands_off) != 0));
+                       is_atomic_function(original.name),
+                       company_of(nearby),
+                       (nearby & catalog::has_mbarriers) != 0,
+                       has_twin};
+  const access_writer accesses(work, (nearby & catalog::hands_off) != 0);
   out.text = join(emitter::registers, accesses.registers());
   if (is_kernel && has_shadow) enter_kernel(work, context, ordinal);
   if (!has_shadow) out.line("mov.u64 %carve_block, ", checker::shadow_absent);
+  if (has_twin) {
+    out.line("setp.eq.u64 %carve_test, %carve_block, ", checker::shadow_absent);
+    out.line("@%carve_test bra.uni $carve_unchecked");
+    out.line(
+        "mov.u32 %carve_a, %tid.z;\nmov.u32 %carve_b, %ntid.y;\nmov.u32 %carve_thread, %tid.y");
+    out.line("mad.lo.u32 %carve_a, %carve_a, %carve_b, %carve_thread");
+    out.line("mov.u32 %carve_b, %ntid.x;\nmov.u32 %carve_thread, %tid.x");
+    out.line("mad.lo.u32 %carve_thread, %carve_a, %carve_b, %carve_thread");
+  }
   body_writer body(work, accesses, has_shadow);
   for (int at = 0; at < function.size(); ++at) body.write(at);
+  if (has_twin) out.text += join("exit;\n$carve_unchecked:\n", unchecked_body(function));
   if (out.calls() == 0 && std::ranges::none_of(function.steps, &step::is_private)) return {};
   return std::move(out.text);
 }

@@ -15,7 +15,8 @@ struct module_context {
   cataloguer catalog;
   array_table arrays = {};
   std::string_view dynamic_array = {};
-  bool has_handoffs = false;  // here, or perhaps in a module that is linked with this one
+  std::uint32_t traits = 0;  // here, or perhaps in a module that is linked with this one
+  bool is_debug = false;     // -G
   bool has_reserved_memory = false;
   std::set<std::string> hooks = {};  // those that were called
 };

@@ -72,7 +72,7 @@ void intervals::pair_barriers() {
 
 int intervals::array_of(int access) const {
   const int id = traced_.of_access(access).array;
-  return id != nothing && kernel_.variables[id].shared.is_dynamic ? dynamic_memory : id;
+  return id != nothing && kernel_.variables[id].named.is_dynamic ? dynamic_memory : id;
 }
 
 int intervals::root(int at) const {

@@ -28,10 +28,10 @@ bool has_prefixed(const statement& one, std::string_view prefix) {
 
 // Takes a number off the front of `text`; 0 if there is none, or it is no size.
 int take_number(std::string_view& text) {
-  std::uint8_t value = 0;
+  std::uint16_t value = 0;
   text.remove_prefix(std::from_chars(text.data(), text.data() + text.size(), value).ptr -
                      text.data());
-  return value;
+  return value <= 256 ? value : 0;
 }
 
 operation unmodelled(std::uint32_t traits) {
@@ -41,9 +41,10 @@ operation unmodelled(std::uint32_t traits) {
 operation in_memory(const statement& one, action does, bool writes, std::size_t address) {
   const bool is_shared = has_prefixed(one, ".shared");
   return {.does = does,
-          .in = is_shared            ? space::shared
-                : one.has(".global") ? space::global
-                                     : space::generic,
+          .in = one.has(".shared::cluster") ? space::cluster
+                : is_shared                 ? space::shared
+                : one.has(".global")        ? space::global
+                                            : space::generic,
           .kind = writes ? checker::write : checker::read,
           .address = address,
           .reads = !writes,
@@ -51,7 +52,7 @@ operation in_memory(const statement& one, action does, bool writes, std::size_t 
 }
 
 operation classify_access(const statement& one) {
-  if (one.has(".async") || one.has(".bulk")) return unmodelled(hides_all);
+  if (one.has(".bulk") || (one.has(".async") && one.has(".global"))) return unmodelled(hides_all);
   if (one.has(".local") || one.has(".const") || has_prefixed(one, ".param")) return {};
   const bool updates = one.opcode == "atom" || one.opcode == "red";
   operation access = in_memory(one, action::access, one.opcode != "ld",
@@ -68,6 +69,10 @@ operation classify_access(const statement& one) {
   if (access.bytes() > 16) access.in = space::global;  // no other space has them
   if (!std::has_single_bit(static_cast<unsigned>(access.bytes())))
     throw ptx::error(one.line(), detail::join(one.opcode, " has no type that carve knows"));
+  if (!one.has(".async")) return access;
+  access.does = action::copy;
+  access.traits = catalog::uses_shared | catalog::hands_off | catalog::has_small_copies |
+                  catalog::has_narrow | catalog::has_mbarriers | catalog::has_peers;
   return access;
 }
 
@@ -80,18 +85,55 @@ operation classify_matrix(const statement& one) {
 }
 
 operation classify_barrier(const statement& one) {
-  if (one.has(".cluster")) return unmodelled(hides_all);
+  if (one.has(".cluster"))
+    return {.does = action::cluster_barrier, .traits = catalog::hands_off | catalog::has_peers};
   if (one.has(".warp")) return {.does = action::warp_barrier};
   const bool has_count = one.operands.size() > (one.has(".red") ? 3 : 1);
   if (!has_count) return {.does = action::block_barrier, .traits = catalog::uses_shared};
   return {.does = action::named_barrier, .traits = catalog::uses_shared | catalog::hands_off};
 }
 
+operation classify_mbarrier(const statement& one) {
+  if (one.has(".pending_count")) return {};
+  operation barrier = in_memory(one, action::mbarrier, false, one.operand(0)[0] == "[" ? 0 : 1);
+  barrier.traits = catalog::uses_shared | catalog::hands_off | catalog::has_mbarriers;
+  return barrier;
+}
+
 operation classify_copy(const statement& one) {
-  if (one.has(".mbarrier")) return unmodelled(catalog::hides_order);
-  if (one.operands.size() < 2 || one.has(".prefetch")) return {};  // commits and waits
-  if (!one.has(".bulk")) return {.does = action::async_copy, .traits = catalog::uses_shared};
-  return unmodelled(has_prefixed(one, ".mbarrier") ? hides_all : 0U);
+  if (one.has(".mbarrier")) return classify_mbarrier(one);
+  if (one.has(".prefetch")) return {};
+  if (one.operands.size() < 2) return {.does = action::group};
+  if (has_prefixed(one, ".im2col") || has_prefixed(one, ".tile::") ||
+      has_prefixed(one, ".cta_group"))
+    return unmodelled(hides_all);
+  const bool stores = one.has(".bulk_group");
+  operation copy = in_memory(one, action::copy, !stores, stores ? 1 : 0);
+  if (!one.has(".bulk")) {
+    copy.element_bytes = ptx::integer(one.operand(2)).value_or(0);
+    if (copy.bytes() != 4 && copy.bytes() != 8 && copy.bytes() != 16)
+      throw ptx::error(one.line(), "cp.async has no size that carve knows");
+    copy.traits |= catalog::has_small_copies | (copy.bytes() < 16 ? catalog::has_narrow : 0U);
+    return copy;
+  }
+  copy.traits |= catalog::has_bulk;
+  if (!stores) copy.traits |= catalog::hands_off | catalog::has_mbarriers;
+  if (one.has(".tensor")) copy.traits |= catalog::has_tensors;
+  if (one.has(".multicast::cluster")) copy.traits |= catalog::has_peers;
+  return copy;
+}
+
+operation classify_wgmma(const statement& one) {
+  if (one.has(".fence")) return {};  // it orders registers
+  if (!one.has(".mma_async")) return {.does = action::group};
+  return {.does = action::product, .traits = catalog::uses_shared | catalog::has_bulk};
+}
+
+operation classify_fence(const statement& one) {
+  const bool is_async = one.has(".async") || one.has(".async::generic");
+  if (one.has(".proxy") && is_async && !one.has(".global")) return {.does = action::proxy_fence};
+  if (one.has(".proxy") || one.has(".mbarrier_init")) return {};
+  return {.does = action::fence, .traits = catalog::hands_off};
 }
 
 }  // namespace
@@ -118,7 +160,7 @@ operation classify(const statement& one) {
   if (one.is != statement::form::instruction) return {};
   const std::string_view opcode = one.opcode;
   if (opcode == "cp") return classify_copy(one);
-  if (one.has(".shared::cluster") || opcode == "mapa") return unmodelled(hides_all);
+  if (opcode == "mapa") return {.traits = catalog::has_peers | catalog::maps_peers};
   if (is_any(opcode, {"ld", "st", "atom", "red"})) return classify_access(one);
   if (is_any(opcode, {"ldmatrix", "stmatrix"})) return classify_matrix(one);
   if (opcode == "wmma" && !one.has(".mma"))
@@ -127,15 +169,14 @@ operation classify(const statement& one) {
   if (is_any(opcode, {"shfl", "vote", "match", "redux", "elect"}) && one.has(".sync"))
     return {.does = action::warp_exchange};
   if (opcode == "activemask") return {.does = action::active_mask};
-  if (is_any(opcode, {"fence", "membar"})) {
-    if (one.has(".proxy") || one.has(".mbarrier_init")) return {};
-    return {.does = action::fence, .traits = catalog::hands_off};
-  }
+  if (is_any(opcode, {"fence", "membar"})) return classify_fence(one);
   if (opcode == "call") return {.does = action::call};
   if (is_any(opcode, {"bra", "brx"})) return {.does = action::branch};
   if (is_any(opcode, {"ret", "exit"})) return {.does = action::finish};
-  if (opcode == "mbarrier") return unmodelled(catalog::hides_order);
-  if (opcode == "wgmma") return unmodelled(catalog::hides_order);
+  if (opcode == "mbarrier") return classify_mbarrier(one);
+  if (opcode == "wgmma") return classify_wgmma(one);
+  if (opcode == "tensormap")
+    return one.has(".global") && one.has(".replace") ? operation{} : unmodelled(0);
 
   const bool has_address =
       std::ranges::any_of(one.operands, [](ptx::tokens each) { return each[0] == "["; });
@@ -147,11 +188,9 @@ operation classify(const statement& one) {
 
 std::string family(const statement& one) {
   std::string name(one.opcode);
-  for (const char* part : {".reduce", ".async", ".bulk", ".tensor"}) {
+  for (const char* part : {".reduce", ".async", ".bulk", ".tensor", ".im2col"}) {
     if (one.has(part)) name += part;
   }
-  if (one.opcode == "barrier") name += ".cluster";
-  if (name == one.opcode && is_any(name, {"ld", "st", "atom", "red"})) name += ".shared::cluster";
   return name;
 }
 
@@ -177,7 +216,9 @@ bool is_failure(std::string_view function) {
 
 address_operand address_of(const statement& one, std::size_t operand) {
   ptx::tokens inside = one.operand(operand);
-  const auto close = std::find(inside.begin(), inside.end(), "]");
+  // A tensor's coordinates follow its map.
+  const auto close = std::ranges::find_if(
+      inside, [](const ptx::token& each) { return each == "]" || each == ","; });
   if (inside[0] == "[" && close - inside.begin() > 1) {
     inside = {inside.begin() + 1, close};
     const ptx::token* base = inside[0].kind == ptx::token_kind::word ? inside.data() : nullptr;
@@ -188,18 +229,21 @@ address_operand address_of(const statement& one, std::size_t operand) {
                                             " is not a name plus a constant"));
 }
 
-fragment_shape shape_of(const statement& wmma) {
-  int m = 0;
-  int n = 0;
-  int k = 0;
-  for (const ptx::token& modifier : wmma.modifiers) {
+matrix_sizes sizes_of(const statement& one) {
+  matrix_sizes sizes{};
+  for (const ptx::token& modifier : one.modifiers) {
     std::string_view rest = modifier.text.substr(1);
-    if (!rest.starts_with('m')) continue;
-    for (int* size : {&m, &n, &k}) {
+    if (!rest.starts_with('m') || rest == "mma_async") continue;
+    for (int* size : {&sizes.m, &sizes.n, &sizes.k}) {
       rest.remove_prefix(rest.empty() ? 0 : 1);
       *size = take_number(rest);
     }
   }
+  return sizes;
+}
+
+fragment_shape shape_of(const statement& wmma) {
+  const auto [m, n, k] = sizes_of(wmma);
   fragment_shape shape{wmma.has(".b") ? k : m, wmma.has(".a") ? k : n, type_bits(wmma)};
   if (wmma.has(".col")) std::swap(shape.rows, shape.columns);
   const auto row_bytes = static_cast<unsigned>(shape.columns * shape.element_bits / 8);

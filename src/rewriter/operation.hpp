@@ -22,12 +22,17 @@ enum class action : std::uint8_t {
   fence,
   call,
   branch,
-  finish,  // ret and exit
-  async_copy,
+  finish,   // ret and exit
+  copy,     // cp.async in all its forms, st.async and red.async
+  product,  // wgmma.mma_async
+  group,    // a commit or a wait
+  proxy_fence,
+  mbarrier,
+  cluster_barrier,
   unmodelled,
 };
 
-enum class space : std::uint8_t { shared, generic, global };
+enum class space : std::uint8_t { shared, cluster, generic, global };
 
 struct operation {
   action does = action::none;
@@ -35,7 +40,7 @@ struct operation {
   // Of those that touch memory.
   space in = space::global;
   checker::access_kind kind = checker::read;
-  std::size_t address = 0;  // which operand
+  std::size_t address = 0;  // which operand; of a copy, the first in shared memory
   int element_bytes = 0;
   int elements = 1;
   bool reads = false;
@@ -46,6 +51,9 @@ struct operation {
 
   [[nodiscard]] bool touches_memory() const {
     return does == action::access || does == action::matrix || does == action::fragment;
+  }
+  [[nodiscard]] bool names_shared_space() const {
+    return in == space::shared || in == space::cluster;
   }
   [[nodiscard]] int bytes() const { return element_bytes * elements; }
 };
@@ -76,6 +84,15 @@ struct address_operand {
 };
 
 address_operand address_of(const ptx::statement& one, std::size_t operand);
+
+struct matrix_sizes {
+  int m;
+  int n;
+  int k;
+};
+
+// From a modifier such as .m64n256k16; zeros if there is none.
+matrix_sizes sizes_of(const ptx::statement& one);
 
 // What a wmma instruction covers: rows, as they lie in memory.
 struct fragment_shape {

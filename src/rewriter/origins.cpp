@@ -34,7 +34,8 @@ origins::origins(const flow& function) : function_(function), known_(function.va
   for (std::size_t id = 0; id < known_.size(); ++id) {
     const variable& each = function.variables[id];
     if (each.is_array()) {
-      known_[id] = {form::shared, each.shared.is_nameable ? static_cast<int>(id) : nothing, true};
+      known_[id] = {each.named.is_global ? form::elsewhere : form::shared,
+                    each.named.is_nameable ? static_cast<int>(id) : nothing, true};
     } else if (each.definitions.empty()) {
       known_[id] = number;
     }
@@ -68,6 +69,20 @@ origin origins::of(int at, std::size_t operand) const {
   return parts;
 }
 
+// A generic address that may be a peer's keeps its array, but has no known form.
+origin origins::converted(int at) const {
+  const ptx::statement& one = function_.body[at];
+  const origin from = of(at, 1);
+  const bool is_far = one.has(".shared::cluster");
+  if (from.is == form::unset) return from;
+  if (one.opcode == "cvta" && !is_far && !one.has(".shared") && !one.has(".shared::cta"))
+    return {form::elsewhere, from.is == form::elsewhere ? from.array : nothing};
+  const int array = from.is == form::elsewhere ? nothing : from.array;
+  if (one.opcode == "mapa") return {is_far ? form::shared : form::unknown, array};
+  if (one.has(".to")) return {form::shared, array, from.is_constant};
+  return {is_far ? form::unknown : form::generic, array, from.is_constant && !is_far};
+}
+
 origin origins::result(int at) const {
   const ptx::statement& one = function_.body[at];
   const std::string_view opcode = one.opcode;
@@ -80,12 +95,7 @@ origin origins::result(int at) const {
     if (opcode == "sub") return sum(of(at, 1), scrambled(of(at, 2)));
     if (opcode == "mad") return sum(sum(scrambled(of(at, 1)), scrambled(of(at, 2))), of(at, 3));
     if (opcode == "rem") return number;
-    if (opcode == "cvta") {
-      if (!one.has(".shared") && !one.has(".shared::cta")) return {form::elsewhere};
-      const origin from = of(at, 1);
-      if (from.is == form::unset) return from;
-      return {one.has(".to") ? form::shared : form::generic, from.array, from.is_constant};
-    }
+    if (opcode == "cvta" || opcode == "mapa") return converted(at);
     if (const auto mask = opcode == "and" ? ptx::integer(one.operand(2)) : std::nullopt) {
       if ((*mask & 0x80000000) != 0) return of(at, 1);  // it rounds down
       return *mask < 1024 ? number : scrambled(of(at, 1));
@@ -96,16 +106,29 @@ origin origins::result(int at) const {
   return all;
 }
 
-origin origins::of_access(int at) const {
-  const int id = function_.base_variable(at);
+origin origins::of_address(int at, std::size_t operand) const {
+  const int id = function_.base_variable(at, operand);
   return id == nothing ? number : known_[id];
+}
+
+origin origins::of_access(int at) const {
+  const origin from = of_address(at, function_.steps[at].op.address);
+  return from.is == form::elsewhere ? origin{form::elsewhere} : from;
 }
 
 bool origins::may_touch_shared(int at) const {
   const operation& op = function_.steps[at].op;
   if (!op.touches_memory() || op.in == space::global) return false;
-  return op.in == space::shared ||
+  return op.names_shared_space() ||
          (function_.base_variable(at) != nothing && of_access(at).is != form::elsewhere);
+}
+
+bool origins::may_touch_peer(int at) const {
+  const operation& op = function_.steps[at].op;
+  return op.does == action::access && may_touch_shared(at) && op.in != space::shared &&
+         (op.in == space::cluster ||
+          (of_access(at).is != form::generic &&
+           !function_.variables[function_.base_variable(at)].is_array()));
 }
 
 }  // namespace carve::rewriter

@@ -29,13 +29,17 @@ class origins {
  public:
   explicit origins(const flow& function);
 
-  // Of the address operand of statement `at`.
+  [[nodiscard]] origin of_address(int at, std::size_t operand) const;
+
+  // Of the address that statement `at` may have in shared memory. Its array is a shared one.
   [[nodiscard]] origin of_access(int at) const;
 
   [[nodiscard]] bool may_touch_shared(int at) const;
+  [[nodiscard]] bool may_touch_peer(int at) const;
 
  private:
   [[nodiscard]] origin of(int at, std::size_t operand) const;
+  [[nodiscard]] origin converted(int at) const;
   [[nodiscard]] origin result(int at) const;
 
   const flow& function_;

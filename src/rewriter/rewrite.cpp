@@ -39,14 +39,20 @@ bool is_state(const item& one) {
 }
 
 void survey(const ptx::module& whole, const settings& chosen, module_context& context) {
-  context.has_handoffs = context.has_reserved_memory = chosen.is_relocatable;
+  context.has_reserved_memory = chosen.is_relocatable;
+  if (chosen.is_relocatable) {
+    const int target = header_number(whole, ".target");
+    context.traits = catalog::hands_off;
+    if (target >= 80) context.traits |= catalog::has_small_copies | catalog::has_mbarriers;
+    if (target >= 90) context.traits |= catalog::has_peers;
+  }
   for (const item& each : whole.items) {
-    if (each.is == item::form::variable && contains(each.head, ".shared")) {
+    if (each.head[0] == ".target") context.is_debug = contains(each.head, "debug");
+    const bool is_array = contains(each.head, ".shared") || contains(each.head, ".global");
+    if (each.is == item::form::variable && is_array) {
       for (const array& declared : arrays_of(each.head)) context.arrays[declared.name] = declared;
     }
-    for (const ptx::statement& one : each.body) {
-      if ((classify(one).traits & catalog::hands_off) != 0) context.has_handoffs = true;
-    }
+    for (const ptx::statement& one : each.body) context.traits |= classify(one).traits;
   }
   context.has_reserved_memory |= std::ranges::any_of(whole.all, [](const ptx::token& each) {
     return each.text.starts_with("%reserved_smem_offset");
@@ -59,7 +65,8 @@ std::string declare_dynamic_array(const ptx::module& whole, const module_context
   std::int64_t alignment = 1;
   for (const item& each : whole.items) {
     const auto found = context.arrays.find(each.name);
-    if (found == context.arrays.end() || !found->second.is_dynamic) continue;
+    if (found == context.arrays.end() || !found->second.is_dynamic || found->second.is_global)
+      continue;
     const auto word = std::find(each.head.begin(), each.head.end(), ".align");
     if (word != each.head.end())
       alignment = std::max(alignment, ptx::integer({word + 1, 1}).value_or(1));
@@ -100,7 +107,7 @@ std::string define_state(const item& state, const catalog& known) {
   }
   const auto linkage = std::find(state.head.begin(), state.head.end(), ".global");
   return join(".global .align 8 .u64 carve_catalog[", text.size() / 8, "] = {", words, "};\n",
-              ".global .b8 carve_kernel_flags[", known.functions.size(), "];\n",
+              ".global .u32 carve_kernel_flags[", known.functions.size(), "];\n",
               ptx::spell({state.head.begin(), linkage}), " .global .align 8 .u64 ", state.name, "[",
               sizeof(checker::module_state) / 8, "] = {generic(carve_catalog), ", bytes,
               ", generic(carve_kernel_flags)};\n");

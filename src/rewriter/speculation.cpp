@@ -148,7 +148,7 @@ class search {
     if (!checker::writes(op.kind) || !traced_.may_touch_shared(at)) return false;
     const int written = traced_.of_access(at).array;
     return written == nothing || written == traced_.of_access(load_).array ||
-           function_.variables[written].shared.is_dynamic;
+           function_.variables[written].named.is_dynamic;
   }
 
   // The statements that may come after an obstacle, with no new load between.

@@ -5,6 +5,18 @@ namespace carve::rewriter {
 using detail::join;
 using ptx::spell;
 
+namespace {
+
+// The barrier itself. Where a wait on an mbarrier may hang, its report says who stands here.
+void stand_at(const workpiece& work, int at, bool waits) {
+  const bool tells = waits && work.may_have_mbarriers;
+  if (tells) work.out.call("carve_stand_at", work.catalog.site(work.places[at], "barrier") + 1);
+  work.out.text += ptx::write(work.function.body[at]);
+  if (tells) work.out.call("carve_stand_at", 0);
+}
+
+}  // namespace
+
 void check_mask(const workpiece& work, int at) {
   const flow& function = work.function;
   const ptx::statement& one = function.body[at];
@@ -18,7 +30,7 @@ void check_mask(const workpiece& work, int at) {
   work.out.line("setp.eq.u32 %carve_test, %carve_a, 0");
   work.out.only_if("%carve_test");
   const std::string name = one.opcode == "bar" ? "warp barrier" : family(one);
-  work.out.call("carve_refuse", +detail::sighting::lane_not_in_mask,
+  work.out.call("carve_refuse", +checker::sighting::lane_not_in_mask,
                 work.catalog.site(work.places[at], name), spell(mask));
 }
 
@@ -39,9 +51,10 @@ void rewrite_block_barrier(const workpiece& work, int at) {
   if (is_aligned && (work.barriers == nullptr || work.barriers->may_diverge(at)))
     work.hook(at, "carve_arrive_at_block_barrier", work.catalog.site(work.places[at], "barrier"));
   work.out.begin(at);
-  work.out.text += ptx::write(one);
+  stand_at(work, at, true);
   work.out.call("carve_pass_block_barrier",
-                +(work.barriers != nullptr && work.barriers->precedes_lone_access(at)));
+                +(work.barriers != nullptr && !work.is_beside_copies() &&
+                  work.barriers->precedes_lone_access(at)));
 }
 
 void rewrite_named_barrier(const workpiece& work, int at) {
@@ -51,8 +64,16 @@ void rewrite_named_barrier(const workpiece& work, int at) {
   work.out.call_for(
       "%carve_flag", "carve_arrive_at_named_barrier",
       join(work.out.handle(), ", ", spell(one.operand(id)), ", ", spell(one.operand(id + 1))));
-  work.out.text += ptx::write(one);
+  stand_at(work, at, !one.has(".arrive"));
   if (!one.has(".arrive")) work.out.call("carve_pass_named_barrier", "%carve_flag");
+}
+
+void rewrite_cluster_barrier(const workpiece& work, int at) {
+  const bool waits = work.function.body[at].has(".wait");
+  work.out.begin(at);
+  if (!waits) work.out.call("carve_arrive_at_cluster_barrier");
+  stand_at(work, at, waits);
+  if (waits) work.out.call("carve_pass_cluster_barrier");
 }
 
 }  // namespace carve::rewriter

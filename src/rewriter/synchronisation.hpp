@@ -11,5 +11,6 @@ void check_mask(const workpiece& work, int at);
 void rewrite_active_mask(const workpiece& work, int at);
 void rewrite_block_barrier(const workpiece& work, int at);
 void rewrite_named_barrier(const workpiece& work, int at);
+void rewrite_cluster_barrier(const workpiece& work, int at);
 
 }  // namespace carve::rewriter

@@ -16,6 +16,9 @@ namespace carve::rewriter {
 
 constexpr const char* whole_warp = "0xffffffff";
 
+// What a function, or anything that may run in one kernel with it, has in it.
+enum class company : std::uint8_t { plain, asynchronous, cluster };
+
 struct workpiece {
   const flow& function;
   const origins& traced;
@@ -24,6 +27,17 @@ struct workpiece {
   cataloguer& catalog;
   emitter& out;
   bool is_atomic_function;  // such as atomicAdd, which is not inlined under -G
+  company among;
+  bool may_have_mbarriers;
+  bool has_sure_shadow;  // blocks that have none run another copy of the body
+
+  [[nodiscard]] bool is_beside_copies() const { return among != company::plain; }
+
+  // With the array that its address was traced to.
+  [[nodiscard]] std::uint32_t site_of(int at, const std::string& action) const {
+    const int id = traced.of_access(at).array;
+    return catalog.site(places[at], action, id == nothing ? array{} : function.variables[id].named);
+  }
 
   [[nodiscard]] bool is_users(int at) const {
     return std::ranges::any_of(places[at],

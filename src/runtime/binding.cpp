@@ -8,6 +8,7 @@
 #include "output.hpp"
 #include "relaxed_capture.hpp"
 #include "shadow_pool.hpp"
+#include "tensor_probe.hpp"
 
 #include <carve/debug/host.hpp>
 #include <carve/detail/text.hpp>
@@ -38,7 +39,10 @@ class device_binder {
   void bind(const device_mailbox& mail) {
     const relaxed_capture relaxed;
     require(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
-    if (pool_ == nullptr) require(make_pool(mail, stream_, pool_));
+    if (pool_ == nullptr) {
+      require(make_pool(mail, stream_, pool_));
+      reads_tensor_maps_ = can_read_tensor_maps(pool_);
+    }
     // Kernels call across modules, so all are read before any is judged.
     std::vector<module> found;
     for (const locator locate : std::exchange(unbound, {})) read(locate, found);
@@ -73,30 +77,33 @@ class device_binder {
     one.known = &numbered.known;
     one.state.first_site = numbered.first_site;
     one.state.shadows = pool_;
+    one.state.sample = current_options().sample;
     calls_.add(numbered.known);
     found.push_back(one);
   }
 
   void write(const module& one) const {
     const options& chosen = current_options();
-    std::vector<unsigned char> flags;
+    std::vector<std::uint32_t> flags;
     for (const catalog::function& each : one.known->functions) {
       coverage covered{};
       if ((each.traits & catalog::is_kernel) != 0 &&
           (chosen.kernels.empty() || chosen.wants_kernel(readable_name(each.name)))) {
-        covered = calls_.coverage_of(*one.known, each);
+        covered = calls_.coverage_of(*one.known, each, reads_tensor_maps_);
       }
       if (!covered.note.empty()) catalogs().set_note(each, covered.note);
-      if (chosen.checks.count("race") == 0) covered.flags &= ~checker::checks_races;
+      if (chosen.fence_reads) covered.flags |= checker::checks_read_fences;
+      if (!chosen.needs_ordering()) covered.flags &= ~checker::checks_races;
       if (chosen.checks.count("uninitialized") == 0) covered.flags &= ~checker::checks_unwritten;
       flags.push_back(covered.flags);
     }
-    copy(one.state.kernel_flags, flags.data(), flags.size());
+    copy(one.state.kernel_flags, flags.data(), flags.size() * sizeof flags[0]);
     copy(one.address, &one.state, sizeof one.state);
   }
 
   cudaStream_t stream_ = nullptr;
   checker::pool* pool_ = nullptr;
+  bool reads_tensor_maps_ = false;
   call_graph calls_;
 };
 

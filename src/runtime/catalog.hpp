@@ -37,6 +37,16 @@ struct catalog {
     has_address_taken = 32,
     is_visible = 64,  // to other modules
     is_kernel = 128,
+    has_narrow = 1 << 8,  // from here to `has_peers`, as the checker's flags
+    has_small_copies = 1 << 9,
+    has_bulk = 1 << 10,
+    has_mbarriers = 1 << 11,
+    has_peers = 1 << 12,
+    has_tensors = 1 << 13,
+    maps_peers = 1 << 14,  // makes an address in another block
+    may_visit = 1 << 15,   // loads or stores through what may be one
+
+    is_asynchronous = has_small_copies | has_bulk | has_mbarriers | has_peers,
   };
 
   struct function {

@@ -5,15 +5,16 @@
 #include "report.hpp"
 #include "sites.hpp"
 
-#include <carve/debug/record.hpp>
+#include <sighting.hpp>
 
 #include <string>
 
 namespace carve::detail {
 
-report checker_report(const record& finding, const catalog_table& known, const site_table& arenas);
+report checker_report(const checker::letter& mail, const catalog_table& known,
+                      const site_table& arenas);
 
 // For the sightings that are no findings.
-std::string checker_note(const sighting& seen, const catalog_table& known);
+std::string checker_note(const checker::sighting& seen, const catalog_table& known);
 
 }  // namespace carve::detail

@@ -17,7 +17,8 @@ void call_graph::add(const catalog& module) {
   }
 }
 
-coverage call_graph::coverage_of(const catalog& module, const catalog::function& kernel) const {
+coverage call_graph::coverage_of(const catalog& module, const catalog::function& kernel,
+                                 bool reads_tensor_maps) const {
   std::uint32_t traits = 0;
   std::set<std::string> unmodelled;
   std::set<node> seen;
@@ -44,15 +45,30 @@ coverage call_graph::coverage_of(const catalog& module, const catalog::function&
 
   const auto has = [&](catalog::trait trait) { return (traits & trait) != 0; };
   if (!has(catalog::uses_shared)) return {0, ""};
+  if (has(catalog::has_tensors) && !reads_tensor_maps) {
+    traits |= catalog::hides_order | catalog::hides_writes;
+    traits &= ~catalog::has_bulk;
+    unmodelled.insert("bulk copies, as this driver's tensor maps cannot be read");
+  }
   coverage found{checker::is_checked, ""};
   if (has(catalog::hands_off)) found.flags |= checker::has_handoffs;
-  if (!has(catalog::hides_order)) found.flags |= checker::checks_races;
+  if (has(catalog::has_narrow)) found.flags |= checker::has_narrow;
+  if (has(catalog::has_small_copies)) found.flags |= checker::has_small_copies;
+  if (has(catalog::has_bulk)) found.flags |= checker::has_bulk;
+  if (has(catalog::has_peers)) found.flags |= checker::has_peers;
+  if (has(catalog::maps_peers) && has(catalog::may_visit)) found.flags |= checker::has_visitors;
+  if (!has(catalog::hides_order)) {
+    found.flags |= checker::checks_races;
+    if (has(catalog::has_mbarriers)) found.flags |= checker::has_mbarriers;
+  }
   if (!has(catalog::hides_writes)) found.flags |= checker::checks_unwritten;
   if (unmodelled.empty()) return found;
 
   std::string names;
   for (const std::string& each : unmodelled) names += join(names.empty() ? "" : ", ", each);
   std::string lost = has(catalog::hides_order) ? "races" : "";
+  if (has(catalog::hides_order) && has(catalog::is_asynchronous))
+    lost += ", mbarriers, copies in flight";
   if (has(catalog::hides_writes)) lost += lost.empty() ? "unwritten reads" : " and unwritten reads";
   found.flags |= checker::has_note;
   found.note = join("not checked in ", readable_name(kernel.name), ": ", names,

@@ -21,7 +21,8 @@ class call_graph {
  public:
   void add(const catalog& module);
 
-  [[nodiscard]] coverage coverage_of(const catalog& module, const catalog::function& kernel) const;
+  [[nodiscard]] coverage coverage_of(const catalog& module, const catalog::function& kernel,
+                                     bool reads_tensor_maps) const;
 
  private:
   using node = std::pair<const catalog*, const catalog::function*>;

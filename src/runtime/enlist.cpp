@@ -54,8 +54,8 @@ status enlist(const void* kernel, const description& layout, bytes_t room, place
   std::copy(plan.nodes.begin(), plan.nodes.end(), guarded);
   const std::uint32_t first_id =
       sites().intern(kernel, [kernel] { return kernel_name(kernel); }, layout, plan);
-  launch = {mail.box,   next_nonce(),          first_id,       plan.bytes, plan.reserved,
-            plan.guard, chosen.deadlock_ticks, plan.has_board, false};
+  launch = {&mail.page->box, next_nonce(),          first_id,       plan.bytes, plan.reserved,
+            plan.guard,      chosen.deadlock_ticks, plan.has_board, false};
   return {};
 }
 

@@ -14,16 +14,16 @@ namespace {
 // carve's own memory, so that it outlives a context that traps or is reset. Pages cannot be
 // registered twice, so it shares none; 64 KiB is the largest page of any CUDA host.
 struct alignas(65536) mailbox_page {
-  mailbox box{};
+  checker::letter mail{};
   int registrations = 0;
 };
 
 // A host function queued behind the kernel would be skipped after a fault, so a thread polls.
 [[noreturn]] void watch(mailbox_page* page) {
-  mailbox& box = page->box;
+  mailbox& box = page->mail.box;
   while (true) {
     if (__atomic_load_n(&box.state, __ATOMIC_ACQUIRE) == mailbox::posted) {
-      const bool stops = receive(box.finding);
+      const bool stops = receive(page->mail);
       __atomic_store_n(&box.state, stops ? mailbox::printed : mailbox::empty, __ATOMIC_RELEASE);
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
@@ -55,11 +55,11 @@ cudaError_t find_mailbox(device_mailbox& found) {
   cudaPointerAttributes attributes{};
   if (const cudaError_t error = cudaPointerGetAttributes(&attributes, page)) return error;
   if (attributes.type == cudaMemoryTypeUnregistered) {
-    __atomic_store_n(&page->box.state, mailbox::empty, __ATOMIC_RELEASE);
+    __atomic_store_n(&page->mail.box.state, mailbox::empty, __ATOMIC_RELEASE);
     if (const cudaError_t error = register_page(page)) return error;
     if (const cudaError_t error = cudaPointerGetAttributes(&attributes, page)) return error;
   }
-  found = {static_cast<mailbox*>(attributes.devicePointer), device, page->registrations};
+  found = {static_cast<checker::letter*>(attributes.devicePointer), device, page->registrations};
   return cudaSuccess;
 }
 

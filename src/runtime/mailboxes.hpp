@@ -1,14 +1,14 @@
 // One mailbox for each device, and the thread that prints what arrives in them.
 #pragma once
 
-#include <carve/debug/record.hpp>
+#include <sighting.hpp>
 
 #include <cuda_runtime_api.h>
 
 namespace carve::detail {
 
 struct device_mailbox {
-  mailbox* box;  // as the device addresses it
+  checker::letter* page;  // as the device addresses it
   int device;
   int life;  // changes when the device is reset
 };

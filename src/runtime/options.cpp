@@ -18,8 +18,9 @@
 namespace carve::detail {
 namespace {
 
-constexpr std::array<std::string_view, 8> names = {
-    "checks", "deadlock_seconds", "exit_code", "json", "kernels", "log", "skip", "suppressions"};
+constexpr std::array<std::string_view, 10> names = {
+    "checks", "deadlock_seconds", "exit_code", "fence_reads", "json", "kernels",
+    "log",    "sample",           "skip",      "suppressions"};
 
 // Each of these returns what is wrong, as the end of a sentence about the option.
 
@@ -81,6 +82,10 @@ std::string apply(const setting& given, options& chosen) {
   if (given.name == "json") return choose_output(value, chosen.json);
   if (given.name == "suppressions") return load_suppressions(value, chosen);
   if (given.name == "exit_code") return read_number(value, 0, 255, "0 to 255", chosen.exit_code);
+  if (given.name == "fence_reads") return read_number(value, 0, 1, "0 or 1", chosen.fence_reads);
+  if (given.name == "sample")
+    return read_number(value, 1U, 1000000000U,
+                       "a whole number from 1, to check one block in so many", chosen.sample);
   double seconds = 0;
   std::string error = read_number(value, 0.1, 1e5, "0.1 to 100000", seconds);
   if (error.empty())
@@ -89,6 +94,10 @@ std::string apply(const setting& given, options& chosen) {
 }
 
 }  // namespace
+
+bool options::needs_ordering() const {
+  return checks.count("race") + checks.count("async-copy") + checks.count("proxy-fence") != 0;
+}
 
 bool options::wants_kernel(const std::string& name) const {
   return kernels.empty() ||

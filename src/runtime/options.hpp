@@ -16,6 +16,8 @@ namespace carve::detail {
 struct options {
   std::uint32_t deadlock_ticks = default_deadlock_ticks;
   int exit_code = 86;
+  int fence_reads = 0;
+  std::uint32_t sample = 1;
   std::set<std::string_view> checks = {checker_kinds.begin(), checker_kinds.end()};
   std::vector<std::string> kernels;  // patterns; none for all
   std::vector<suppression> suppressions;
@@ -23,6 +25,7 @@ struct options {
   std::string json;
   std::string error;  // empty if the text was understood
 
+  [[nodiscard]] bool needs_ordering() const;
   [[nodiscard]] bool wants_kernel(const std::string& name) const;
 };
 

@@ -10,8 +10,9 @@
 
 namespace carve::detail {
 
-constexpr std::array<std::string_view, 6> checker_kinds = {
-    "out-of-bounds", "misaligned", "address-space", "uninitialized", "race", "barrier"};
+constexpr std::array<std::string_view, 9> checker_kinds = {
+    "out-of-bounds", "misaligned", "address-space", "uninitialized", "race",
+    "barrier",       "async-copy", "proxy-fence",   "deadlock"};
 
 using index3 = std::array<std::uint32_t, 3>;
 
@@ -26,6 +27,7 @@ struct party {
   index3 thread;
   std::vector<source_place> library = {};  // inlined there, outermost first
   std::vector<source_place> callers = {};  // where that line was inlined, innermost first
+  std::optional<index3> block = {};        // if it is not the report's
 };
 
 struct report {
@@ -36,6 +38,7 @@ struct report {
   std::vector<party> parties;  // one or two
   std::optional<source_place> copy = {};
   std::vector<std::string> hints = {};
+  std::vector<std::string> warps = {};  // of a deadlock: "0-3 wait at gemm.cu:40"
 };
 
 std::string to_text(const report& found);

@@ -56,7 +56,8 @@ std::string list(const List& items) {
 
 std::string json(const party& one) {
   return join("{\"at\":", json(one.at), ",\"thread\":", list(one.thread),
-              ",\"via\":", list(one.library), ",\"from\":", list(one.callers), "}");
+              ",\"via\":", list(one.library), ",\"from\":", list(one.callers),
+              one.block ? join(",\"block\":", list(*one.block)) : "", "}");
 }
 
 }  // namespace
@@ -66,7 +67,8 @@ std::string to_json(const report& found) {
               ",\"message\":", json(found.message), ",\"kernel\":", json(found.kernel),
               ",\"block\":", list(found.block), ",\"parties\":", list(found.parties),
               ",\"copy\":", found.copy ? json(*found.copy) : "null",
-              ",\"hints\":", list(found.hints), "}\n");
+              ",\"hints\":", list(found.hints),
+              found.warps.empty() ? "" : join(",\"warps\":", list(found.warps)), "}\n");
 }
 
 }  // namespace carve::detail

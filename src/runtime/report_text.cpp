@@ -23,8 +23,10 @@ std::string to_text(const report& found) {
     for (const source_place& frame : each.callers) text += join("\n  from ", line_text(frame));
     if (is_first && found.copy) text += join("\n  copy ", line_text(*found.copy));
     text += join("\n  by   thread ", triple(each.thread));
-    if (is_first) text += join(" of block ", triple(found.block));
+    if (is_first || each.block)
+      text += join(" of block ", triple(each.block.value_or(found.block)));
   }
+  for (const std::string& warps : found.warps) text += join("\n  warp ", warps);
   for (const std::string& hint : found.hints) text += join("\n  hint ", hint);
   return text + "\n";
 }

@@ -1,5 +1,7 @@
 #include "shadow_pool.hpp"
 
+#include "options.hpp"
+
 #include <shadow.hpp>
 
 #include <cstddef>
@@ -15,7 +17,8 @@ cudaError_t make_pool(const device_mailbox& mail, cudaStream_t stream, checker::
     return static_cast<std::uint32_t>(value);
   };
   const auto fresh = std::make_unique<pool>();
-  fresh->box = mail.box;
+  fresh->mail = mail.page;
+  fresh->deadlock_ticks = current_options().deadlock_ticks;
   fresh->unit_bytes =
       checker::unit_bytes_for({attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
                                attribute(cudaDevAttrMaxThreadsPerMultiProcessor),

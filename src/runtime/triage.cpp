@@ -12,20 +12,22 @@
 namespace carve::detail {
 namespace {
 
-bool receive_sighting(const record& finding) {
+using checker::sighting;
+
+bool receive_sighting(const checker::letter& mail) {
   static std::mutex mutex;
   static auto* const filter = new report_filter(current_options());
   static auto* const notes = new std::set<std::string>;
   const std::scoped_lock lock(mutex);
 
-  if (finding.seen.what >= sighting::partly_checked) {
-    const std::string note = checker_note(finding.seen, catalogs());
+  if (mail.seen.what >= sighting::partly_checked) {
+    const std::string note = checker_note(mail.seen, catalogs());
     if (notes->insert(note).second) publish_note(note);
     return false;
   }
-  const report found = checker_report(finding, catalogs(), sites());
+  const report found = checker_report(mail, catalogs(), sites());
   if (!filter->wants(found)) return false;
-  const bool stops = sighting::stops_kernel(finding.seen.what);
+  const bool stops = sighting::stops_kernel(mail.seen.what);
   if (stops || filter->is_new(found)) publish(found);
   return stops;
 }
@@ -45,10 +47,11 @@ bool report_filter::is_new(const report& found) {
   return reported_.insert(key).second;
 }
 
-bool receive(const record& finding) {
+bool receive(const checker::letter& mail) {
+  const record& finding = mail.box.finding;
   switch (finding.from) {
     case sender::checker:
-      return receive_sighting(finding);
+      return receive_sighting(mail);
     case sender::slow_wait:
       publish_note(slow_wait_note(finding, sites()));
       return false;

@@ -4,7 +4,7 @@
 #include "options.hpp"
 #include "report.hpp"
 
-#include <carve/debug/record.hpp>
+#include <sighting.hpp>
 
 #include <set>
 #include <string>
@@ -12,7 +12,7 @@
 namespace carve::detail {
 
 // Publishes what is worth it. Returns whether the kernel must stop.
-bool receive(const record& finding);
+bool receive(const checker::letter& mail);
 
 // Of the checker's findings.
 class report_filter {

@@ -1,10 +1,7 @@
 // ldmatrix, stmatrix and wmma, and instructions that are not modelled.
 #include "cases.cuh"
 
-#include <cuda_pipeline.h>
 #include <mma.h>
-
-#include <cuda/barrier>
 
 namespace corpus {
 namespace {
@@ -58,38 +55,24 @@ TEST_F(HopperSanitize, AFragmentIsReadByAnotherWarpTooSoon) {
   expect_caught(square<16, true>, square<16, false>, 64, "race: ");
 }
 
-__device__ int source[64];
-
-__global__ void copy_async(int* out) {
-  __shared__ int values[64];
-  __pipeline_memcpy_async(values + thread(), source + thread(), 4);
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
+__global__ void edit_tensor_map(int* out) {
+  __shared__ alignas(128) int map[32];
+  if (thread() < 32) map[thread()] = 0;
   __syncthreads();
-  out[thread()] = thread() + values[63 - thread()];
-}
-
-__global__ void meet_at_mbarrier(int* out) {
-  using barrier = cuda::barrier<cuda::thread_scope_block>;
-  __shared__ int values[64];
-  __shared__ alignas(barrier) char storage[sizeof(barrier)];
-  auto* meeting = reinterpret_cast<barrier*>(storage);
-  if (thread() == 0) init(meeting, 64);
+  if (thread() == 0) {
+    asm volatile("tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;" ::"r"(
+                     static_cast<unsigned>(__cvta_generic_to_shared(map))),
+                 "l"(out)
+                 : "memory");
+  }
   __syncthreads();
-  values[63 - thread()] = 63 - thread();
-  meeting->arrive_and_wait();
-  out[thread()] = values[thread()];
+  out[thread()] = thread() + map[31];
 }
 
 TEST_F(HopperSanitize, WhatIsNotModelledIsNamedOnceAndIsNoFinding) {
-  const auto twice = [](kernel each) {
-    return numbers_threads(each, 64) && numbers_threads(each, 64);
-  };
   support::expect_process(
-      [&] { return twice(copy_async) && twice(meet_at_mbarrier); }, 0,
-      testing::StrEq("carve note: not checked in corpus::copy_async(int*): cp.async.\n"
-                     "carve note: not checked in corpus::meet_at_mbarrier(int*): mbarrier; and "
-                     "therefore races.\n"));
+      [] { return numbers_threads(edit_tensor_map, 64) && numbers_threads(edit_tensor_map, 64); },
+      0, testing::StrEq("carve note: not checked in corpus::edit_tensor_map(int*): tensormap.\n"));
 }
 
 }  // namespace

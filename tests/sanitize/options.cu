@@ -40,6 +40,29 @@ TEST_F(Sanitize, FiltersLetAKernelGoOn) {
   support::expect_silent(with_options("kernels=stray skip=out-of-bounds"));
 }
 
+__global__ void race_in_blocks(int* out, unsigned first, unsigned last) {
+  __shared__ volatile int slots[32];
+  slots[blockIdx.x < first || blockIdx.x > last ? thread() : 0] = thread();
+  __syncthreads();
+  if (blockIdx.x == 500) out[thread()] = slots[thread()];
+}
+
+TEST_F(Sanitize, ASampleHasTheFirstAndLastBlocksAndSomeOthers) {
+  const auto run = [](const char* options, unsigned first, unsigned last) {
+    return [=] {
+      setenv("CARVE_OPTIONS", options, 1);
+      const device_array<int> out(32);
+      race_in_blocks<<<1000, 32>>>(out.data(), first, last);
+      return is_numbered(out);
+    };
+  };
+  const auto is_race = testing::StartsWith("carve: race: ");
+  support::expect_silent(run("sample=1000000", 700, 998));
+  support::expect_process(run("sample=1000000", 0, 0), 86, is_race);
+  support::expect_process(run("sample=1000000", 999, 999), 86, is_race);
+  support::expect_process(run("sample=100", 700, 998), 86, is_race);
+}
+
 TEST_F(Sanitize, SuppressionsFilesAndTheExitCode) {
   const fs::path folder = scratch_folder();
   std::ofstream(folder / "known") << "kind=out-of-bounds at=options.cu\r\n";

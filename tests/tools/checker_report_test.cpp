@@ -9,6 +9,7 @@
 namespace carve::detail {
 namespace {
 
+using checker::sighting;
 using testing::HasSubstr;
 
 catalog sample() {
@@ -17,16 +18,18 @@ catalog sample() {
           {{"_Z4blurPf", 0, {}, {}}},
           {{0, "", "", false, {}},
            {0, "write", "_ZZ4blurPfE4tile", false, {{1, 90}, {1, 30}, {0, 12}, {0, 40}}},
-           {0, "atomic read", "", false, {{0, 15}}}}};
+           {0, "atomic read", "", false, {{0, 15}}},
+           {0, "bulk load", "", true, {{0, 20}}},
+           {0, "cp.async", "", true, {{0, 21}}},
+           {0, "wait", "", true, {{0, 22}}}}};
 }
 
-report report_of(const sighting& seen) {
+report report_of(const sighting& seen, const checker::barrier_scene& scene = {}) {
   catalog_table known;
   known.intern(to_text(sample()));
-  record finding{};
-  finding.block[0] = 3;
-  finding.seen = seen;
-  return checker_report(finding, known, site_table());
+  checker::letter mail{{}, seen, scene};
+  mail.box.finding.block[0] = 3;
+  return checker_report(mail, known, site_table());
 }
 
 constexpr sighting race{sighting::race, 0, 1, 37, 1100, 1040, {2, 1}, {16, 4}};
@@ -66,6 +69,39 @@ TEST(CheckerReport, AnAddressBeforeItsArrayIsNegative) {
   EXPECT_THAT(
       to_text(report_of({sighting::out_of_bounds, 0, 1, 0, 0xFFFFFC, 1024, {4, 64}, {1, 1}})),
       HasSubstr("a write of 4 bytes at byte -1028 of tile, which holds 64 bytes"));
+}
+
+TEST(CheckerReport, AConflictNamesTheCopyAndWhatIsMissing) {
+  const auto against = [](checker::u32 site) {
+    return report_of({sighting::copy_conflict, 0, 2, 0, 1040, 1024, {site, 1}, {64, 1}});
+  };
+  EXPECT_EQ(against(3).kind, "race");
+  EXPECT_THAT(to_text(against(3)), HasSubstr("\n  copy blur.cu:20\n"));
+  EXPECT_THAT(against(3).hints[0], HasSubstr("the mbarrier's phase that covers the bulk load"));
+  EXPECT_EQ(against(4).kind, "async-copy");
+  EXPECT_THAT(against(4).hints[0], HasSubstr("cp.async.wait_group"));
+}
+
+TEST(CheckerReport, AThreadOfAPeerHasItsOwnBlock) {
+  const report found = report_of(
+      {sighting::race, 0, 1, 0, 1100, 1040, {2, sighting::party(5, 2)}, {64, 1}, 0x010202});
+  EXPECT_THAT(to_text(found), HasSubstr("thread (5,0,0) of block (2,1,0)\n  hint put a cluster"));
+  EXPECT_THAT(to_json(found), HasSubstr(R"("from":[],"block":[2,1,0]}])"));
+}
+
+TEST(CheckerReport, ADeadlockGivesTheCountsAndWhereEachWarpStands) {
+  constexpr checker::u32 waiting = checker::stand::at_site + 5;
+  EXPECT_EQ(
+      to_text(report_of({sighting::deadlock, 0, 5, 0, 1032, 1024, {}, {128, 1}},
+                        {{3, 1, 1, 2048, 1024}, 4, {waiting, waiting, checker::stand::exited}})),
+      "carve: deadlock: phase 3 of the mbarrier at byte 8 of dynamic shared memory does not "
+      "end: 1 of 1 arrivals, 2048 bytes expected and 1024 issued\n"
+      "  at   blur.cu:22 in blur(float*)\n"
+      "  by   thread (0,0,0) of block (3,0,0)\n"
+      "  warp 0-1: waiting at blur.cu:22\n"
+      "  warp 2: exited\n"
+      "  warp 3: in no barrier or wait\n"
+      "  hint the copies are smaller than the bytes that were expected\n");
 }
 
 TEST(Catalogs, ASitesLowBitsLeadToTheKernelsOwnModule) {

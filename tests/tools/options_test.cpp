@@ -31,7 +31,10 @@ TEST(Options, AreReadAsPeopleTypeThem) {
 
 TEST(Options, AreRefusedWithTheCause) {
   for (const auto& [text, cause] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"timeout=3", "no option 'timeout'; it knows checks, deadlock_seconds, exit_code, json"},
+           {"timeout=3",
+            "no option 'timeout'; it knows checks, deadlock_seconds, exit_code, fence_reads"},
+           {"sample=0", "sample as '0'; it takes a whole number from 1"},
+           {"fence_reads=yes", "it takes 0 or 1"},
            {"verbose", "no option 'verbose'"},
            {"deadlock_seconds", "gives deadlock_seconds no value"},
            {"deadlock_seconds=5s", "it takes 0.1 to 100000"},
@@ -88,7 +91,7 @@ TEST(Suppressions, AreRefusedWithTheirLine) {
   using namespace std::string_literals;
   for (const auto& [text, cause] : std::initializer_list<std::pair<std::string, const char*>>{
            {"\nrace", "2: 'race' needs kind="},
-           {"kind=deadlock", "1: 'deadlock' is no kind"},
+           {"kind=misuse", "1: 'misuse' is no kind"},
            {"file=a.cu", "there is no 'file='"},
            {"at=a.cu:x", "is not FILE or FILE:LINE"},
            {"at=:3", "names no file"},

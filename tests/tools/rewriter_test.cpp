@@ -16,7 +16,7 @@ using testing::HasSubstr;
 
 std::string module_with(const std::string& body, const std::string& before = "") {
   return R"(.version 9.0 .target sm_90 .address_size 64
-    .global .align 8 .b8 carve_module_state[40];
+    .global .align 8 .b8 carve_module_state[48];
     .file 1 "app.cu" .file 2 "/opt/include/cub/block.cuh"
     .extern .shared .align 16 .b8 dynamic[];)" +
          before + R"(
@@ -34,9 +34,9 @@ rewriter::rewritten rewritten(const std::string& body, const std::string& before
 
 struct hook_call {
   std::string name;
-  bool is_conditional;
   footprint access;
   std::string extent;
+  std::string arguments = {};
 };
 
 // But for those at the kernel's start and end.
@@ -45,10 +45,12 @@ std::vector<hook_call> calls_in(const std::string& body) {
   const ptx::module whole = ptx::read(text);
   std::vector<hook_call> calls;
   for (const ptx::statement& one : whole.items.back().body) {
-    if (one.opcode != "call" || one.operands.size() != 2 || one.operands[0][0] == "carve_leave")
+    if (one.opcode != "call" || one.operands.size() != 2 ||
+        one.operands[0][0].text.starts_with("carve_leave"))
       continue;
     const std::vector<ptx::tokens> arguments = ptx::elements(one.operands[1]);
-    calls.push_back({ptx::spell(one.operands[0]).substr(6), !one.guard.empty(), {}, ""});
+    calls.push_back({ptx::spell(one.operands[0]).substr(6), {}, ""});
+    calls.back().arguments = ptx::spell(one.operands[1]);
     if (arguments.size() < 5) continue;
     calls.back().access = footprint::unpack(ptx::integer(arguments[2]).value_or(0));
     calls.back().extent = ptx::spell(arguments[4]);
@@ -60,6 +62,10 @@ std::vector<std::string> hooks_in(const std::string& body) {
   std::vector<std::string> names;
   for (const hook_call& each : calls_in(body)) names.push_back(each.name);
   return names;
+}
+
+bool is_checked_late(const std::string& body) {
+  return rewritten(body).ptx.find("%carve_due") != std::string::npos;
 }
 
 const std::string use_r3 = "add.s32 %r9, %r3, 1; st.global.u32 [%rd0], %r9;";
@@ -130,17 +136,16 @@ TEST(Reads, ACopyKnowsItsNeighbours) {
 TEST(Reads, ASpeculativeLoadCountsOnlyWhereItIsSelected) {
   const std::string select =
       "add.s32 %r5, %r4, 1; setp.eq.s32 %p1, %r0, 0; selp.b32 %r3, %r5, 0, %p1;" + use_r3;
-  EXPECT_TRUE(calls_in("ld.shared.u32 %r4, [a];" + select)[0].is_conditional);
-  EXPECT_FALSE(calls_in("ld.shared.u32 %r4, [%r2];" + select)[0].is_conditional);
-  EXPECT_FALSE(calls_in("ld.shared.u32 %r4, [a]; bar.sync 0;" + select)[0].is_conditional);
+  EXPECT_TRUE(is_checked_late("ld.shared.u32 %r4, [a];" + select));
+  EXPECT_FALSE(is_checked_late("ld.shared.u32 %r4, [%r2];" + select));
+  EXPECT_FALSE(is_checked_late("ld.shared.u32 %r4, [a]; bar.sync 0;" + select));
 }
 
 TEST(Reads, ASpeculativeLoadMayLeaveItsLoopButPassNoBarrier) {
   const auto is_late = [](const std::string& in_loop) {
-    return calls_in(
-               "ld.shared.u32 %r4, [a]; L: setp.eq.s32 %p1, %r0, 0; selp.b32 %r3, %r4, 0, %p1;" +
-               use_r3 + in_loop + "@%p0 bra L;")[0]
-        .is_conditional;
+    return is_checked_late(
+        "ld.shared.u32 %r4, [a]; L: setp.eq.s32 %p1, %r0, 0; selp.b32 %r3, %r4, 0, %p1;" + use_r3 +
+        in_loop + "@%p0 bra L;");
   };
   EXPECT_TRUE(is_late("st.shared.u32 [b], 0;"));
   EXPECT_FALSE(is_late("st.shared.u32 [%r2], 0;"));
@@ -215,24 +220,71 @@ TEST(Catalog, KeepsInlinedFramesThroughItsText) {
                                        FieldsAre("/opt/include/cub/block.cuh", true)));
 }
 
-detail::coverage coverage_of(const std::string& body, const std::string& before = "") {
+detail::coverage coverage_of(const std::string& body, const std::string& before = "",
+                             bool reads_maps = true) {
   const detail::catalog known = rewritten(body, before).known;
   detail::call_graph calls;
   calls.add(known);
-  return calls.coverage_of(known, known.functions.back());
+  return calls.coverage_of(known, known.functions.back(), reads_maps);
 }
 
 TEST(Coverage, WhatIsNotModelledSwitchesOffWhatItCouldFalsify) {
   using namespace checker;
   EXPECT_EQ(coverage_of("").flags, is_checked | checks_races | checks_unwritten);
-  const detail::coverage waits =
-      coverage_of("call wait;", ".func wait() { mbarrier.inval.b64 [0]; ret; }");
-  EXPECT_EQ(waits.flags, is_checked | checks_unwritten | has_note);
-  EXPECT_EQ(waits.note, "not checked in kernel: mbarrier; and therefore races.");
+  const std::string waiting = ".func wait() { mbarrier.inval.shared.b64 [0]; ret; }";
+  EXPECT_TRUE(coverage_of("call wait;", waiting).flags & has_mbarriers);
+  const detail::coverage mixed = coverage_of("call wait; novelty.b32 [%r2], 0;", waiting);
+  EXPECT_EQ(mixed.flags, is_checked | has_handoffs | has_note);
+  EXPECT_THAT(mixed.note, HasSubstr("races, mbarriers, copies in flight and unwritten reads."));
   EXPECT_THAT(coverage_of("novelty.b32 [%r2], 0;").note,
               HasSubstr("novelty; and therefore races and unwritten"));
   EXPECT_THAT(coverage_of("call far;", ".extern .func far();").note,
               HasSubstr("far (not built by carve-nvcc)"));
+}
+
+TEST(Coverage, TensorCopiesAreLeftOutIfTheirMapsCannotBeRead) {
+  const std::string store =
+      "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%rd0, {0}], [%r2];";
+  EXPECT_EQ(coverage_of(store).note, "");
+  const detail::coverage blind = coverage_of(store, "", false);
+  EXPECT_EQ(blind.flags, checker::is_checked | checker::has_note);
+  EXPECT_THAT(blind.note, HasSubstr("tensor maps cannot be read"));
+}
+
+TEST(Copies, TheSourceSizeIsNoCachePolicyAndMayBeAPredicate) {
+  const auto last_arguments = [](const std::string& modifier, const std::string& rest) {
+    return calls_in("cp.async.ca.shared.global" + modifier + " [%r2], [%rd0], 8" + rest + ";")
+        .back()
+        .arguments;
+  };
+  EXPECT_THAT(last_arguments(".L2::cache_hint", ", %rd1"), testing::EndsWith(", 8)"));
+  EXPECT_THAT(last_arguments(".L2::cache_hint", ", %r5, %rd1"), testing::EndsWith(", %r5)"));
+  EXPECT_THAT(last_arguments("", ", %p1"), testing::EndsWith(", %carve_b)"));
+}
+
+TEST(Copies, WaitingForAllCommitsFirstAndAGlobalFenceIsNone) {
+  const std::string copy = "cp.async.cg.shared.global [%r2], [%rd0], 16;";
+  EXPECT_THAT(hooks_in(copy + "cp.async.wait_all; fence.proxy.async.global; fence.proxy.async;"),
+              ElementsAre("cp_async", "commit_group", "wait_group", "proxy_fence"));
+}
+
+TEST(Mbarriers, EachFormCountsItsOwnArrivalsAndBytes) {
+  const auto counts = [](const std::string& form) { return calls_in(form).back().arguments; };
+  using testing::EndsWith;
+  EXPECT_THAT(counts("mbarrier.arrive.shared.b64 _, [%r2];"), EndsWith(" 1, 0, 0)"));
+  EXPECT_THAT(counts("mbarrier.arrive.shared.b64 _, [%r2], 32;"), EndsWith(" 32, 0, 0)"));
+  EXPECT_THAT(counts("mbarrier.arrive.expect_tx.shared.b64 _, [%r2], 32;"), EndsWith(" 1, 32, 0)"));
+  EXPECT_THAT(counts("mbarrier.complete_tx.shared.b64 [%r2], 32;"), EndsWith(" 0, 0, 32)"));
+  EXPECT_THAT(counts("cp.async.mbarrier.arrive.shared.b64 [%r2];"), EndsWith(" 0, 0, 0)"));
+  EXPECT_THAT(counts("cp.async.mbarrier.arrive.noinc.shared.b64 [%r2];"), EndsWith(" 1, 0, 0)"));
+}
+
+TEST(UncheckedBody, HasItsOwnLabelsAndNoChecks) {
+  const std::string text = rewritten("L: st.shared.u32 [%r2], 1; @%p0 bra L;").ptx;
+  const std::string second = text.substr(text.find("$carve_unchecked:"));
+  EXPECT_THAT(second, HasSubstr("st.shared.u32 [%r2], 1;"));
+  EXPECT_THAT(second, HasSubstr("bra L_unchecked;"));
+  EXPECT_THAT(second, testing::Not(testing::AnyOf(HasSubstr("call"), HasSubstr(".shared .align"))));
 }
 
 TEST(RegisterCap, KeepsTheKernelsResidentThreads) {

@@ -112,9 +112,9 @@ class machine {
     std::array<visit, crowd_size> copy{};
     std::copy_n(block().list_of(one.word), crowd_size, copy.begin());
     if (!step_alone(result.next, incoming, own.own())) {
-      result =
-          crowd(result.next, own.own().interval, keeps ? block().list_of(one.word) : copy.data())
-              .step(result.next, incoming, own);
+      result = crowd(result.next, own.own().interval,
+                     keeps ? block().list_of(one.word) : copy.data(), crowd_size)
+                   .step(result.next, incoming, own);
     }
     if (keeps) block().cells()[one.word] = result.next.bits;
     return result.rival;

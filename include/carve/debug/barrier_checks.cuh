@@ -1,11 +1,10 @@
 // Keeps a barrier's ledger, and checks each operation against it.
 #pragma once
 
+#include <carve/debug/checker_calls.cuh>
 #include <carve/debug/ledger.hpp>
 #include <carve/debug/report.cuh>
 #include <carve/detail/region.hpp>
-
-#include <cuda/ptx>
 
 #include <cstdint>
 
@@ -64,8 +63,7 @@ CARVE_DEVICE barrier_ledger* ledger_in_use(const barrier_state& barrier, source_
 
 // Whether the last phase to close still waits for bytes. A peer's barrier cannot be asked.
 CARVE_DEVICE bool lags(const barrier_state& barrier, const barrier_ledger& ledger) {
-  return !barrier.origin().has(tag::remote) &&
-         !cuda::ptx::mbarrier_test_wait_parity(barrier.data, (ledger.closed - 1) % 2);
+  return !barrier.origin().has(tag::remote) && !private_test(barrier.data, (ledger.closed - 1) % 2);
 }
 
 CARVE_DEVICE void check_not_oversent(const barrier_state& barrier, const barrier_ledger& ledger,

@@ -4,6 +4,8 @@
 #include <carve/debug/bands.cuh>
 #include <carve/detail/config.hpp>
 
+#include <cuda/ptx>
+
 #include <cstdint>
 
 // carve-nvcc defines them in the PTX.
@@ -36,6 +38,23 @@ CARVE_DEVICE void private_fence() {
     asm volatile(".pragma \"carve_private\"; fence.acq_rel.cta;" ::: "memory");
   } else {
     __threadfence_block();
+  }
+}
+
+// Whether the phase with this parity has ended. The release build does not ask, so the answer must
+// order nothing.
+CARVE_DEVICE bool private_test(std::uint64_t* barrier, std::uint32_t parity) {
+  if constexpr (sanitizing) {
+    std::uint32_t ended = 0;
+    asm volatile(
+        "{ .reg .pred ended; .pragma \"carve_private\";\n"
+        "mbarrier.test_wait.parity.shared.b64 ended, [%1], %2; selp.u32 %0, 1, 0, ended; }"
+        : "=r"(ended)
+        : "r"(shared_offset(barrier)), "r"(parity)
+        : "memory");
+    return ended != 0;
+  } else {
+    return cuda::ptx::mbarrier_test_wait_parity(barrier, parity);
   }
 }
 

@@ -22,6 +22,10 @@ struct alignas(16) control_block {
 // A tick is 2^20 ns.
 constexpr std::uint32_t default_deadlock_ticks = 3815;  // 4 s
 
+// A thread that is in no wait on an mbarrier may be slow, or stuck out of sight: nothing tells
+// which. It gets this many times the limit.
+constexpr std::uint32_t benefit_of_doubt = 15;
+
 struct debug_launch {
   mailbox* box;
   std::uint64_t nonce;

@@ -25,44 +25,11 @@ struct recorded_line {
   int line;               // 0 if there is none
 };
 
-// What carve-nvcc's checker saw. Sites are the numbers that it gave to instructions.
-struct sighting {
-  // NOLINTNEXTLINE(performance-enum-size): the device writes words
-  enum event : std::uint32_t {
-    out_of_bounds,
-    in_guard_band,
-    misaligned,
-    generic_as_shared,
-    unwritten,
-    race,
-    divergent_barrier,
-    lane_not_in_mask,
-    // Notes.
-    partly_checked,
-    no_shadow_left,
-    clock_ran_out,
-  };
-
-  event what;
-  std::uint32_t kernel;  // its entry's site
-  std::uint32_t site;    // its low bits, at least
-  std::uint32_t thread;  // its rank in the block
-  std::uint32_t address;
-  std::uint32_t begin;  // of the array, or else of the allocation
-  // The access's bytes and the array's; or, where there is another party, its site and its thread.
-  std::uint32_t particulars[2];
-  std::uint32_t block_shape[2];
-
-  static CARVE_HOST_DEVICE constexpr bool stops_kernel(std::uint32_t what) {
-    return what < partly_checked && what != unwritten && what != race;
-  }
-};
-
 // NOLINTNEXTLINE(performance-enum-size): the device writes words
 enum class sender : std::uint32_t {
   debug,
   slow_wait,  // a note, with no text and no file
-  checker,    // only `seen`, `view` and `block` are set
+  checker,    // only `view` and `block` are set; the rest follows the mailbox
 };
 
 struct record {
@@ -77,7 +44,6 @@ struct record {
   std::uint32_t thread[3];
   std::uint32_t block[3];
   sender from = sender::debug;
-  sighting seen = {};
 };
 
 // Host memory that one device can write. The device waits for an answer, which is what puts the

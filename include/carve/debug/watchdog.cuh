@@ -30,10 +30,6 @@ CARVE_DEVICE std::uint32_t ticks() {
   return static_cast<std::uint32_t>(cuda::ptx::get_sreg_globaltimer() >> 20);
 }
 
-// A thread outside carve's waits may be slow, or stuck at a barrier of the user's: nothing tells
-// which. It gets this many times the limit.
-constexpr std::uint32_t benefit_of_doubt = 15;
-
 CARVE_OUT_OF_LINE stopped fail_deadlock(barrier_state barrier, std::uint32_t parity,
                                         bool short_of_bytes, source_line at) {
   const barrier_ledger* ledger = ledger_of(barrier);

@@ -12,7 +12,9 @@ using bytes_t = std::uint64_t;
 // Every result that does not fit becomes this value and stays there.
 constexpr bytes_t overflowed = UINT64_MAX;
 
-constexpr bytes_t add(bytes_t a, bytes_t b) { return a > overflowed - b ? overflowed : a + b; }
+CARVE_HOST_DEVICE constexpr bytes_t add(bytes_t a, bytes_t b) {
+  return a > overflowed - b ? overflowed : a + b;
+}
 
 constexpr bytes_t multiply(bytes_t a, bytes_t b) {
   if (((a | b) >> 32) == 0) return a * b;  // spares each launch a division
@@ -20,7 +22,7 @@ constexpr bytes_t multiply(bytes_t a, bytes_t b) {
 }
 
 // `alignment` is a power of two.
-constexpr bytes_t round_up(bytes_t bytes, bytes_t alignment) {
+CARVE_HOST_DEVICE constexpr bytes_t round_up(bytes_t bytes, bytes_t alignment) {
   return add(bytes, (0 - bytes) & (alignment - 1));
 }
 

@@ -1,0 +1,219 @@
+// The part of a block's shadow that only kernels with copies, mbarriers or clusters have.
+//
+// Memory is watched at two sizes. A granule has marks and the tickets of small copies, with a slot
+// for each word at which they may start. A page has the claims of bulk copies and wgmma, which one
+// thread must be able to lay on many kilobytes, and marks that say when to look at its granules.
+#pragma once
+
+#include "mark.hpp"
+#include "mbarrier.hpp"
+#include "queue.hpp"
+#include "ticket.hpp"
+
+namespace carve::checker {
+
+constexpr u32 page_bytes = 1024;
+constexpr u32 line_bytes = 128;
+constexpr u32 most_peers = 16;
+
+struct alignas(16) claim {
+  u64 granules;  // of its page
+  ticket by;
+};
+
+struct alignas(16) page_summary {
+  u64 filled;  // granules that are known to be written
+  u32 has_parts;
+  u32 has_fine_work;  // tickets or visitors
+};
+
+struct alignas(128) page {
+  static constexpr u32 most_readers = 4;
+
+  page_summary summary;
+  mark_pair reads;
+  mark_pair writes;
+  claim load;  // of all of it
+  claim readers[most_readers];
+  claim parts[page_bytes / line_bytes];  // loads of less, by line
+};
+
+// An access to a word by another block.
+struct alignas(16) visitor {
+  u32 interval;
+  u32 tick : tick_bits, bytes : 4, kind : 2;
+  u32 site : site_bits, thread : 10, rank : 4;
+  u32 value;  // of a write, at its place in the word
+
+  [[nodiscard]] CARVE_HOST_DEVICE u64 moment() const { return moment_of(interval, tick); }
+};
+
+struct alignas(16) fence_history {
+  u64 last;
+  u64 previous;
+};
+
+struct alignas(16) cluster_history {
+  u64 arrived[2];  // at the last barrier of each parity
+};
+
+// Of the wait that a thread is failing, in the watchdog's ticks.
+struct alignas(16) vigil {
+  u32 looked_at;
+  u32 state;      // a hash of the barrier's
+  u32 unchanged;  // for so long
+  u32 hopeless;   // and all warps were stuck for so long
+};
+
+struct alignas(16) thread_state {
+  fence_history fences;
+  cluster_history cluster;
+  vigil waiting;
+  u32 fenced_warps;  // which of its outlooks hold a value
+  u32 arrivals;      // at cluster barriers
+  u32 has_left;
+  u32 is_polling;
+  u32 last_store;  // one more than its site
+  u32 last_store_group;
+};
+
+struct alignas(16) warp_state {
+  u32 at_barrier;  // a stand
+  u32 polls_at;    // a stand
+  u32 polled_at;   // when
+  u32 polling;     // lanes
+  u32 exited;      // lanes
+};
+
+struct alignas(16) roster {
+  static constexpr u32 unready = 1;  // added to an address
+
+  u32 addresses[mbarrier::most];  // plus 8, so that 0 is a free slot
+  u32 used[mbarrier::most / 32];
+  u32 has_overflowed;
+  warp_state warps[32];
+};
+
+struct shadow;
+
+struct alignas(16) cluster_state {
+  shadow* peers[most_peers];
+  u32 size;
+  u32 barriers;  // that some thread has passed
+  u32 has_left;
+  u32 departures;                   // of blocks; only the first's is used
+  visitor last_visits[most_peers];  // by each peer
+  // For each peer: the moments of each warp, and then of all, before which this block knows it.
+  u64 heard[most_peers][33];
+};
+
+// Its tables' distances from itself. Those before `zeroed_end` start as zeros.
+struct alignas(16) annex {
+  u32 slots;
+  u32 granules;
+  u32 reads;
+  u32 first_site;  // of the kernel's module
+
+  u32 tickets;
+  u32 fronts;
+  u32 pages;
+  u32 writes;
+
+  u32 mbarriers;
+  u32 mbarrier_bytes;
+  u32 threads;  // how many
+  u32 backs;
+
+  u32 logs;
+  u32 rank;           // the block's, in its cluster
+  u32 cluster_shape;  // a byte for each side
+  u32 visitors;
+  u32 states;
+  u32 outlooks;
+  u32 barrier_roster;
+  u32 cluster;
+  u32 zeroed_end;
+  u32 end;
+
+  static CARVE_HOST_DEVICE constexpr annex plan(u32 at, u32 bytes, u32 warps, u32 flags) {
+    annex made{};
+    const auto take = [&](u32 needs, u32 size) {
+      const u32 start = at;
+      if ((flags & needs) != 0) at += detail::round_up(size, 128U);
+      return start;
+    };
+    const u32 page_count = (bytes + page_bytes - 1) / page_bytes;
+    made.slots = (flags & has_narrow) != 0 ? 4 : 1;
+    made.granules = page_count * (page_bytes / granule_bytes);
+    made.threads = warps * lanes_per_warp;
+    made.mbarrier_bytes = mbarrier::bytes(warps);
+    const u32 slot_count = made.slots * made.granules;
+    const u32 queues = made.threads * ((flags & has_bulk) != 0 ? by_phase : 1U);
+    constexpr u32 has_groups = has_small_copies | has_bulk;
+
+    made.reads = take(has_marks, slot_count * sizeof(mark_pair));
+    made.writes = take(has_marks, slot_count * sizeof(mark));
+    made.tickets = take(has_small_copies, slot_count * sizeof(ticket));
+    made.pages = take(has_bulk, page_count * sizeof(page));
+    made.visitors = take(has_visitors, made.granules * 4 * 2 * sizeof(visitor));
+    made.fronts = take(has_groups, queues * sizeof(queue_front));
+    made.backs = take(has_groups, queues * sizeof(queue_back));
+    made.states = take(has_bulk | has_mbarriers | has_peers, made.threads * sizeof(thread_state));
+    made.barrier_roster = take(has_mbarriers, sizeof(roster));
+    made.cluster = take(has_peers, sizeof(cluster_state));
+    made.zeroed_end = at;
+    made.logs = take(has_groups, queues * queue::log_size * sizeof(completion));
+    made.outlooks = take(has_bulk, made.threads * warps * sizeof(u32));
+    made.mbarriers = take(has_mbarriers, mbarrier::most * made.mbarrier_bytes);
+    made.end = at;
+    return made;
+  }
+
+  template <class T>
+  CARVE_HOST_DEVICE T& at(u32 table, u32 index = 0) {
+    return *reinterpret_cast<T*>(reinterpret_cast<char*>(this) +
+                                 (table + index * static_cast<u32>(sizeof(T))));
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE u32 slot_of(u32 address) const {
+    return address / 4 & (slots - 1);
+  }
+
+  CARVE_HOST_DEVICE mark_pair& reads_at(u32 address, u32 slot) {
+    return at<mark_pair>(reads, slot * granules + address / granule_bytes);
+  }
+  CARVE_HOST_DEVICE mark& write_at(u32 address, u32 slot) {
+    return at<mark>(writes, slot * granules + address / granule_bytes);
+  }
+  CARVE_HOST_DEVICE ticket& ticket_at(u32 address, u32 slot) {
+    return at<ticket>(tickets, slot * granules + address / granule_bytes);
+  }
+  CARVE_HOST_DEVICE page& page_at(u32 address) { return at<page>(pages, address / page_bytes); }
+  CARVE_HOST_DEVICE visitor& visitor_at(u32 address, bool is_write) {
+    return at<visitor>(visitors, address / 4 * 2 + (is_write ? 1 : 0));
+  }
+
+  CARVE_HOST_DEVICE queue_front& front_of(u32 kind, u32 thread) {
+    return at<queue_front>(fronts, kind * threads + thread);
+  }
+  CARVE_HOST_DEVICE queue queue_of(u32 kind, u32 thread) {
+    const u32 index = kind * threads + thread;
+    return {front_of(kind, thread), at<queue_back>(backs, index),
+            &at<completion>(logs, index * queue::log_size)};
+  }
+
+  CARVE_HOST_DEVICE thread_state& state_of(u32 thread) { return at<thread_state>(states, thread); }
+
+  // The ticks of `warp` below this were known to `thread` at its last proxy fence.
+  CARVE_HOST_DEVICE u32& outlook(u32 thread, u32 warp) {
+    return at<u32>(outlooks, warp * threads + thread);
+  }
+
+  CARVE_HOST_DEVICE mbarrier& mbarrier_at(u32 slot) {
+    return at<mbarrier>(mbarriers + slot * mbarrier_bytes);
+  }
+  CARVE_HOST_DEVICE roster& barriers() { return at<roster>(barrier_roster); }
+  CARVE_HOST_DEVICE cluster_state& peers() { return at<cluster_state>(cluster); }
+};
+
+}  // namespace carve::checker

@@ -1,0 +1,243 @@
+// The functions that rewritten code calls where there may be copies, mbarriers or clusters. `how`
+// is a site with its manner.
+#pragma once
+
+#include "../hook.cuh"
+#include "cluster_life.cuh"
+#include "copies.cuh"
+#include "products.cuh"
+#include "visits.cuh"
+#include "watchdog.cuh"
+
+namespace carve::checker {
+
+CARVE_DEVICE u32 site_in(u32 how) { return global_site(how & site_mask); }
+
+CARVE_COLD void access_in_full_beside_copies(u64 handle, u32 address, u64 packed, u32 begin,
+                                             u32 extent, bool may_race) {
+  use_standard_calls(access_in_full_beside_copies);
+  shadow* block = shadow_at(handle);
+  if (block == nullptr) return;
+  packed = at_callers_site(*block, packed);
+  if (admit(*block, address, packed, begin, extent))
+    check_beside_copies(*block, address & address_mask, begin, packed, may_race);
+}
+
+// Calls `body(witness)` if the mbarrier's address is good.
+template <class Body>
+CARVE_DEVICE void with_mbarrier(u64 handle, u32 how, place at, Body body) {
+  with_shadow(handle, has_mbarriers, [&](shadow& block, u32) {
+    if (!admit_range(block, site_in(how), at, 8, 8)) return;
+    if (shadow* there = reach(block, rank_in(block, at.address, how), site_in(how), false))
+      body(witness{&block, there, site_in(how), at.begin});
+  });
+}
+
+CARVE_HOOK u64 carve_enter_cluster(u32 ordinal, u32 site, u32 dynamic_begin, u32 reserved_begin,
+                                   u32 reserved_end, u32 tile_barriers) {
+  const u32 flags = flags_of(ordinal);
+  const cluster_place place = cluster_place::here();
+  if ((flags & is_checked) == 0 || !is_sampled(place.index, place.grid)) return shadow_absent;
+  const u64 handle =
+      enter_shadow(flags, site, dynamic_begin, {reserved_begin, reserved_end, tile_barriers});
+  return (flags & has_peers) != 0 ? join_cluster(handle) : handle;
+}
+
+CARVE_HOOK void carve_leave_beside_copies(u64 handle) {
+  with_shadow(handle, 0, [](shadow& block, u32 lanes) {
+    const bool judges = block.has(checks_races);
+    if (judges && block.has(has_bulk)) check_stores_are_over(block);
+    if (judges && block.has(has_peers)) arrive_at_cluster_barrier(block, true);
+    if (block.has(has_mbarriers)) end_wait(block);
+    __syncwarp(lanes);
+    if (!leads(lanes)) return;
+    if (block.has(has_mbarriers))
+      atomicOr(&block.tables.barriers().warps[detail::warp_rank()].exited, lanes);
+    if (!leave_shadow(block, __popc(lanes))) return;
+    if (judges && block.has(has_mbarriers)) check_loads_are_over(block);
+    if (block.has(has_peers)) return leave_cluster(block);
+    give_back(block);
+  });
+}
+
+// `who` and `when` are a blank mark's. Returns a read_verdict.
+CARVE_HOOK u32 carve_read_quickly(u64 handle, u32 thread, u32 address, u32 who, u32 when, u32 bytes,
+                                  u32 may_race) {
+  const bool was_whole = is_warp_whole();
+  const u32 verdict = read_quickly(*as_shadow(handle), thread, address & address_mask, {who, when},
+                                   bytes, may_race != 0);
+  rejoin(was_whole);
+  return verdict;
+}
+
+CARVE_HOOK void carve_access_beside_copies(u64 handle, u32 address, u64 packed, u32 begin,
+                                           u32 extent, u32 may_race, u32 verdict) {
+  const bool was_whole = is_warp_whole();
+  const auto shortcut = [&](shadow& block) {
+    return (verdict == read_is_plain || !block.has(has_marks)) &&
+           (may_race != 0 ? records_read(block, address, packed)
+                          : reads_written(block, address, packed));
+  };
+  if (!take(handle, address, packed, begin, extent, shortcut))
+    access_in_full_beside_copies(handle, address, packed, begin, extent, may_race != 0);
+  rejoin(was_whole);
+}
+
+// After carve_store.
+CARVE_HOOK void carve_watch_store(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
+  with_shadow(handle, checks_races, [&](shadow& block, u32) {
+    const u32 bytes = footprint::unpack(packed).bytes();
+    const u32 at = address & address_mask;
+    if (is_within(block, address, packed, 0, bytes - 1, begin, extent) &&
+        is_watched(block, at, bytes) && !watch_store_quickly(block, at, packed)) {
+      watch_access(&block, at, packed, begin, true);
+    }
+  });
+}
+
+// Before an access to another block's memory.
+CARVE_HOOK void carve_visit(u64 handle, u32 address, u64 packed, u32 begin, u32 extent,
+                            uint4 value) {
+  with_shadow(handle, has_visitors, [&](shadow& block, u32) {
+    visit_peer(block, address, at_callers_site(block, packed), begin, extent, value);
+  });
+}
+
+CARVE_HOOK void carve_cp_async(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
+                               const void* source, u32 source_bytes) {
+  with_shadow(handle, has_small_copies, [&](shadow& block, u32) {
+    start_cp_async(block, site_in(how), {address, begin, extent}, bytes, source, source_bytes);
+  });
+}
+
+CARVE_HOOK void carve_async_store(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
+                                  u32 bytes, u32 barrier) {
+  with_shadow(handle, has_small_copies, [&](shadow& block, u32) {
+    start_async_store(block, site_in(how), how, {address, begin, extent}, bytes, barrier);
+  });
+}
+
+// For a copy whose global address was traced to a variable.
+CARVE_HOOK void carve_check_global(u64 handle, u32 how, u64 offset, u32 bytes, u32 extent) {
+  with_shadow(handle, 0, [&](shadow& block, u32) {
+    if (bytes == 0 || (offset <= extent && bytes <= extent - offset)) return;
+    report_fatal(&block, sighting::global_out_of_bounds, site_in(how),
+                 {static_cast<u32>(offset), 0}, {bytes, extent});
+  });
+}
+
+CARVE_HOOK void carve_bulk_load(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
+                                const void* source, u32 barrier, u32 ranks) {
+  with_shadow(handle, has_bulk, [&](shadow& block, u32) {
+    place to{address, begin, extent};
+    const tensor_box box = admit_bulk(&block, site_in(how), how, to, source, bytes);
+    if (box.bytes == 0) return;
+    const bool spreads = (how & is_multicast) != 0 && block.has(has_peers);
+    for_each_bit(spreads ? ranks : 1U << rank_in(block, address, how), [&](u32 rank) {
+      start_bulk_load(&block, site_in(how), how, rank, to, box, barrier);
+    });
+  });
+}
+
+CARVE_HOOK void carve_bulk_store(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
+                                 const void* destination) {
+  with_shadow(handle, has_bulk, [&](shadow& block, u32) {
+    place source{address, begin, extent};
+    const tensor_box box = admit_bulk(&block, site_in(how), how, source, destination, bytes);
+    if (box.bytes != 0) start_bulk_store(block, site_in(how), source, box);
+  });
+}
+
+// From this block's memory to a peer's.
+CARVE_HOOK void carve_bulk_send(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
+                                u32 source_address, u32 barrier) {
+  with_shadow(handle, has_bulk, [&](shadow& block, u32) {
+    place to{address, begin, extent};
+    place source{source_address, 0, whole_allocation};
+    const tensor_box box = admit_bulk(&block, site_in(how), how, to, nullptr, bytes);
+    if (box.bytes == 0 || !admit_range(block, site_in(how), source, bytes, 16)) return;
+    const u32 rank = rank_in(block, address, how);
+    const ticket made = start_bulk_load(&block, site_in(how), how, rank, to, box, barrier);
+    read_in_bulk(&block, site_in(how), source, box, made.is_landed() ? made : made.with_rank(rank));
+  });
+}
+
+CARVE_HOOK void carve_wgmma(u64 handle, u32 how, u32 shape, u64 a, u64 b) {
+  with_shadow(handle, has_bulk, [&](shadow& block, u32) {
+    start_product(block, site_in(how), product::unpack(shape), a, b);
+  });
+}
+
+CARVE_DEVICE u32 flag_for(u32 kind) { return kind == by_copy_group ? has_small_copies : has_bulk; }
+
+CARVE_HOOK void carve_commit_group(u64 handle, u32 kind) {
+  with_shadow(handle, flag_for(kind),
+              [&](shadow& block, u32) { block.tables.queue_of(kind, thread_rank()).commit(); });
+}
+
+CARVE_HOOK void carve_wait_group(u64 handle, u32 kind, u32 pending) {
+  with_shadow(handle, flag_for(kind), [&](shadow& block, u32) {
+    block.tables.queue_of(kind, thread_rank()).wait(pending, block.clocks_of(thread_rank()).now());
+  });
+}
+
+CARVE_HOOK void carve_proxy_fence(u64 handle) {
+  with_shadow(handle, has_bulk | checks_races, [](shadow& block, u32) { fence_proxies(block); });
+}
+
+CARVE_HOOK void carve_init_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
+                                    u32 count) {
+  with_mbarrier(handle, how, {address, begin, extent},
+                [&](const witness& from) { init_mbarrier(from, address, count); });
+}
+
+CARVE_HOOK void carve_end_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent) {
+  with_mbarrier(handle, how, {address, begin, extent}, [&](const witness& from) {
+    const u32 slot = find_mbarrier(from, address);
+    if (slot != untracked) from.tables().mbarrier_at(slot).made.moment = 0;
+  });
+}
+
+// Before an arrival, or bytes that are expected or completed by hand.
+CARVE_HOOK void carve_count_on_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
+                                        u32 arrivals, u32 expected, u32 issued) {
+  with_mbarrier(handle, how, {address, begin, extent}, [&](const witness& from) {
+    const counted at = count_towards(from, address, {arrivals, expected, issued, how});
+    if ((how & awaits_copies) == 0 || !from.home().has(has_small_copies)) return;
+    const queue groups = from.tables().queue_of(by_copy_group, thread_rank());
+    groups.tie_to(at.slot, at.phase);
+    if (at.slot == untracked) groups.back.forgotten = groups.front.open;
+  });
+}
+
+// After each try of a wait.
+CARVE_HOOK void carve_test_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
+                                    u32 parity, u32 has_ended) {
+  with_mbarrier(handle, how, {address, begin, extent}, [&](const witness& from) {
+    const u32 slot = find_mbarrier(from, address);
+    if (has_ended == 0) return fail_wait(from, slot, address);
+    end_wait(from.home());
+    observe(from, slot, address, parity);
+  });
+}
+
+// Around any other barrier, so that a deadlock can be told from a slow kernel. 0 once it is passed.
+CARVE_HOOK void carve_stand_at(u64 handle, u32 site_and_one) {
+  with_shadow(handle, has_mbarriers, [&](shadow& block, u32) {
+    block.tables.barriers().warps[detail::warp_rank()].at_barrier =
+        site_and_one == 0 ? stand::running
+                          : stand::at_site + (global_site(site_and_one - 1) & site_mask);
+  });
+}
+
+CARVE_HOOK void carve_arrive_at_cluster_barrier(u64 handle) {
+  with_shadow(handle, has_peers | checks_races,
+              [](shadow& block, u32) { arrive_at_cluster_barrier(block, false); });
+}
+
+CARVE_HOOK void carve_pass_cluster_barrier(u64 handle) {
+  with_shadow(handle, has_peers | checks_races,
+              [](shadow& block, u32) { pass_cluster_barrier(block); });
+}
+
+}  // namespace carve::checker

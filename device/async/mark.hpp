@@ -1,0 +1,86 @@
+// What plain accesses leave behind for copies and for other blocks to find. A mark is one store,
+// with no lock: where two meet, one is lost, which can hide a conflict but never invent one.
+#pragma once
+
+#include "../clocks.hpp"
+
+namespace carve::checker {
+
+constexpr u32 granule_bytes = 16;
+
+struct alignas(8) mark {
+  // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
+  enum role : u32 { none, plain, atomic, kept_from_cell };
+
+  static constexpr u32 intervals = 512;
+  static constexpr u32 sweep_period = 480;  // before an interval's number comes round
+
+  u32 who;
+  u32 when;
+
+  static constexpr u32 warp_bits = 31U << 23;
+  static constexpr u32 interval_bits = (intervals - 1) << tick_bits;
+
+  // What is known when the access is compiled. Of `bytes`, only the first run is kept.
+  static CARVE_HOST_DEVICE mark blank(u32 site, u32 bytes, u32 kind) {
+    const u32 first = lowest_bit(bytes);
+    return {site | first << 28, (lowest_bit(~(bytes >> first)) - 1) << 26 | kind << 30};
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE mark filled_in(u32 first_site, u32 address, u32 thread,
+                                                 u32 interval, u32 tick) const {
+    return {
+        ((who + first_site) & site_mask) | thread << 18 | ((who & 0xF0000000) + (address << 28)),
+        when | tick | (interval << tick_bits & interval_bits)};
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE mark as(u32 kind) const {
+    return {who, when << 2 >> 2 | kind << 30};
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE u32 is() const { return when >> 30; }
+  [[nodiscard]] CARVE_HOST_DEVICE u32 site() const { return who & site_mask; }
+  [[nodiscard]] CARVE_HOST_DEVICE u32 thread() const { return who >> 18 & 1023; }
+  [[nodiscard]] CARVE_HOST_DEVICE u32 warp() const { return thread() / lanes_per_warp; }
+  [[nodiscard]] CARVE_HOST_DEVICE u32 tick() const { return when & last_tick; }
+  [[nodiscard]] CARVE_HOST_DEVICE u32 bytes() const {
+    return is() == none ? 0 : ((2U << (when >> 26 & 15)) - 1) << (who >> 28);
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE bool is_of(u32 interval) const {
+    return is() != none && (when >> 17 ^ interval) % intervals == 0;
+  }
+
+  // Given the interval that its thread is in by now.
+  [[nodiscard]] CARVE_HOST_DEVICE u64 moment(u32 interval) const {
+    return moment_of(interval - (interval - (when >> 17)) % intervals, tick());
+  }
+};
+
+// Two marks stand for all of a place's: two threads, and of two warps if there are any.
+struct alignas(16) mark_pair {
+  mark marks[2];
+
+  // A mark of an earlier interval goes first, and then one of the same warp. At a tie, lanes that
+  // come at once spread over both, unless they would push out two other warps.
+  [[nodiscard]] CARVE_HOST_DEVICE u32 place_for(mark now) const {
+    const auto weakness = [&](mark held) {
+      return ((held.when ^ now.when) & mark::interval_bits) != 0 ? 2
+             : ((held.who ^ now.who) & mark::warp_bits) == 0     ? 1
+                                                                 : 0;
+    };
+    const int first = weakness(marks[0]);
+    const int second = weakness(marks[1]);
+    const u32 lane_parity = 0x96696996 >> now.thread() % lanes_per_warp;
+    return (first != second ? second > first : first == 0 ? now.warp() : lane_parity) & 1;
+  }
+
+  // Returns where it went.
+  CARVE_HOST_DEVICE mark& note(mark now) {
+    mark& place = marks[peek(*this, false).place_for(now)];
+    poke(place, now);
+    return place;
+  }
+};
+
+}  // namespace carve::checker

@@ -1,0 +1,28 @@
+// What the functions that rewritten code calls have in common.
+//
+// A `handle` is the result of carve_enter in a kernel, and `shadow_unknown` in a function. A warp
+// that comes whole leaves whole.
+#pragma once
+
+#include "tenure.cuh"
+
+#define CARVE_HOOK extern "C" __device__ __noinline__
+
+namespace carve::checker {
+
+// Calls `body(block, lanes)` if the block has a shadow, and its kernel has all of `flags`.
+template <class Body>
+CARVE_DEVICE void with_shadow(u64 handle, u32 flags, Body body) {
+  const u32 lanes = active_lanes();
+  shadow* block = shadow_at(handle);
+  if (block != nullptr && (block->flags & flags) == flags) body(*block, lanes);
+  rejoin(lanes == all_lanes);
+}
+
+template <class Body>
+CARVE_DEVICE void with_channels(u64 handle, Body body) {
+  with_shadow(handle, checks_races | has_handoffs,
+              [&](shadow& block, u32) { body(block, block.clocks_of(thread_rank())); });
+}
+
+}  // namespace carve::checker

@@ -1,0 +1,72 @@
+#include "mbarriers.hpp"
+
+#include "accesses.hpp"
+
+namespace carve::rewriter {
+namespace {
+
+using ptx::spell;
+using ptx::statement;
+
+bool is_wait(const statement& one) { return one.has(".test_wait") || one.has(".try_wait"); }
+
+bool is_arrival(const statement& one) { return one.has(".arrive") || one.has(".arrive_drop"); }
+
+const char* name_of(const statement& one) {
+  if (is_wait(one)) return "wait";
+  if (is_arrival(one)) return "arrival";
+  if (one.has(".init")) return "init";
+  return one.has(".inval") ? "invalidation" : "change of bytes";
+}
+
+// `value` is the operand after the address, or empty.
+void count(const workpiece& work, const statement& one, const std::string& barrier,
+           const std::string& value) {
+  const bool is_bytes = one.has(".expect_tx") || one.has(".complete_tx");
+  const bool counts = is_arrival(one) && (one.opcode != "cp" || one.has(".noinc"));
+  const std::string arrivals = !counts ? "0" : is_bytes || value.empty() ? "1" : value;
+  work.out.call("carve_count_on_mbarrier", barrier, arrivals, one.has(".expect_tx") ? value : "0",
+                one.has(".complete_tx") ? value : "0");
+}
+
+void follow_wait(const workpiece& work, const statement& one, const std::string& barrier,
+                 const std::string& value) {
+  emitter& out = work.out;
+  out.line("selp.u32 %carve_a, 1, 0, ", spell(one.operand(0)));
+  if (one.has(".parity")) return out.call("carve_test_mbarrier", barrier, value, "%carve_a");
+  // A token is opaque, so the barrier is asked which phase ended last.
+  out.line(out.is_conditional() ? "@%carve_on " : "",
+           "mbarrier.test_wait.parity.shared.b64 %carve_test, [%carve_address], 0");
+  out.line("selp.u32 %carve_b, 0, 1, %carve_test");
+  out.call("carve_test_mbarrier", barrier, "%carve_b", "%carve_a");
+}
+
+}  // namespace
+
+void rewrite_mbarrier(const workpiece& work, int at) {
+  const statement& one = work.function.body[at];
+  const operation& op = work.function.steps[at].op;
+  const std::uint32_t site = work.site_of(at, name_of(one));
+  std::uint32_t how = site;
+  if (op.in == space::cluster) how |= checker::may_be_far;
+  if (one.has(".arrive_drop")) how |= checker::drops_out;
+  if (one.opcode == "cp") how |= checker::awaits_copies;
+  const bool has_value = one.operands.size() > op.address + 1;
+  const std::string value = has_value ? spell(one.operands[op.address + 1]) : "";
+
+  check_space(work, at, op.address, site);
+  work.out.begin(at);
+  work.out.locate_operand(at, op.address, "%carve_address");
+  const std::string barrier = detail::join(how, ", %carve_address, ", work.out.bounds(at));
+  if (one.has(".init")) {
+    work.out.call("carve_init_mbarrier", barrier, value);
+  } else if (one.has(".inval")) {
+    work.out.call("carve_end_mbarrier", barrier);
+  } else if (!is_wait(one)) {
+    count(work, one, barrier, value);
+  }
+  work.out.text += ptx::write(one);
+  if (is_wait(one)) follow_wait(work, one, barrier, value);
+}
+
+}  // namespace carve::rewriter

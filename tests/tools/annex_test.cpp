@@ -1,0 +1,190 @@
+// The records of copies and mbarriers, against plain models of the rules.
+#include <async/annex.hpp>
+#include <async/operand.hpp>
+#include <shadow.hpp>
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <random>
+#include <set>
+#include <vector>
+
+namespace carve::checker {
+namespace {
+
+mark mark_by(u32 thread, u32 interval = 1) {
+  return mark::blank(7, 15, mark::plain).filled_in(0, 0, thread, interval, 0);
+}
+
+TEST(Mark, KeepsItsFieldsAndTheFirstRunOfBytes) {
+  const mark made = mark::blank(site_mask, 0b1101'1000 >> 1, mark::atomic)
+                        .filled_in(3, 0x408, 1023, 5000, last_tick);
+  EXPECT_EQ(made.site(), 2U);
+  EXPECT_EQ(made.thread(), 1023U);
+  EXPECT_EQ(made.bytes(), 0b1100U << 8);
+  EXPECT_EQ(made.is(), mark::atomic);
+  EXPECT_EQ(made.moment(5000 + mark::sweep_period), moment_of(5000, last_tick));
+  EXPECT_EQ(mark::blank(0, 0xFFFF, mark::plain).bytes(), 0xFFFFU);
+  EXPECT_EQ(mark{}.bytes(), 0U);
+}
+
+TEST(Mark, APairHoldsTwoWarpsOfAnIntervalIfTwoCame) {
+  std::mt19937 engine(1);
+  mark_pair pair{};
+  for (u32 interval = 1; interval < 400; ++interval) {
+    std::set<u32> warps;
+    for (u32 left = 1 + engine() % 6; left != 0; --left) {
+      const u32 thread = engine() % 96;
+      pair.note(mark_by(thread, interval));
+      warps.insert(thread / lanes_per_warp);
+      std::set<u32> held;
+      for (const mark each : pair.marks) {
+        if (each.is_of(interval)) held.insert(each.warp());
+      }
+      ASSERT_EQ(held.size(), std::min<std::size_t>(warps.size(), 2)) << interval;
+    }
+  }
+}
+
+TEST(Mark, NeighbouringLanesThatComeAtOnceTakeBothPlaces) {
+  EXPECT_NE(mark_pair{}.place_for(mark_by(4)), mark_pair{}.place_for(mark_by(5)));
+}
+
+TEST(Ticket, GivesWholeNumbersBackAndTheBytesOfItsWords) {
+  for (const u32 number : {0U, 70U, (1U << 19) - 1, 1U << 19, (1U << 23) + 5, 1U << 26}) {
+    for (const u32 near : {number, number + 400000, number - std::min(number, ticket::lead)}) {
+      EXPECT_EQ(ticket::in_group(1, 2, by_copy_group, number, 15, 127).group(near), number);
+      EXPECT_EQ(ticket::in_phase(1, 2, 127, number, 15).phase(near), number);
+    }
+  }
+  for (u32 words = 0; words < 16; ++words) {
+    u32 bytes = 0;
+    for_each_bit(words, [&](u32 word) { bytes |= 15U << 4 * word; });
+    EXPECT_EQ(ticket::landed(words).bytes(), bytes);
+  }
+}
+
+struct own_queue {
+  queue_front front{};
+  queue_back back{};
+  std::array<completion, queue::log_size> log{};
+  queue groups{front, back, log.data()};
+};
+
+TEST(Queue, AWaitEndsAllButTheNewestCommitsAndNothingUncommitted) {
+  std::mt19937 engine(2);
+  for (int trial = 0; trial < 300; ++trial) {
+    own_queue thread;
+    std::vector<u32> commits;  // the last group that each holds
+    u32 done = 0;
+    for (int step = 0; step < 200; ++step) {
+      const u32 choice = engine() % 10;
+      if (choice < 5) {
+        commits.push_back(thread.front.open);
+        thread.groups.commit();
+      } else if (choice == 5) {
+        thread.groups.tie_to(0, 0);
+      } else {
+        const u32 pending = engine() % 6;
+        if (commits.size() > pending) done = std::max(done, commits.rbegin()[pending] + 1);
+        thread.groups.wait(pending, moment_of(1, 0));
+        ASSERT_EQ(thread.front.done, done);
+      }
+    }
+  }
+}
+
+TEST(Queue, OthersKnowAGroupOnlyThroughItsWait) {
+  own_queue thread;
+  for (u32 interval = 1; interval <= 2; ++interval) {
+    thread.groups.commit();
+    thread.groups.wait(0, moment_of(interval, 3));
+  }
+  EXPECT_TRUE(thread.front.is_surely_done(0, 2, false));
+  EXPECT_FALSE(thread.front.is_surely_done(1, 2, false));
+  EXPECT_TRUE(thread.front.is_surely_done(1, 2, true));
+  EXPECT_TRUE(thread.front.is_surely_done(1, 3, false));
+  EXPECT_FALSE(thread.front.is_surely_done(2, 3, true));
+
+  const auto is_done = [&](u32 group, u64 before) {
+    return thread.groups.is_done(group, false,
+                                 [&](const completion& entry) { return entry.when < before; });
+  };
+  EXPECT_FALSE(is_done(1, moment_of(2, 3)));
+  EXPECT_TRUE(is_done(1, moment_of(2, 4)));
+  for (u32 each = 0; each < queue::log_size; ++each) thread.groups.tie_to(0, 9);
+  EXPECT_TRUE(is_done(1, 0)) << "what has left the log must not become a finding";
+  EXPECT_FALSE(is_done(2, 0));
+}
+
+TEST(Mbarrier, ATallyKeepsBothCountsThroughTheirSigns) {
+  const tally open{tally::of(2, 0).bits + tally::of(0, -4096).bits + tally::of(-3, 1024).bits};
+  EXPECT_EQ(open.arrivals(), -1);
+  EXPECT_EQ(open.bytes(), -3072);
+  EXPECT_EQ(open.bits + tally::of(1, 3072).bits, 0U);
+}
+
+TEST(Mbarrier, AStaleParityShowsOnlyTheOlderPhase) {
+  EXPECT_EQ((phase_state{2, 0, 1, 0}.ended_for(0)), 1U);
+  EXPECT_EQ((phase_state{2, 0, 1, 0}.ended_for(1)), 2U);
+  EXPECT_EQ((phase_state{4, 4, 1, 4}.ended_for(1)), 4U);
+}
+
+TEST(Mbarrier, AnObservationHasItsLanesAndItsEarliestMoment) {
+  observation sight{};
+  sight.add(1, 3, {.interval = 2, .tick = 9});
+  sight.add(1, 5, {.interval = 2, .tick = 4});
+  sight.add(1, 6, {.interval = 3});
+  EXPECT_EQ(sight.moment(), moment_of(2, 4));
+  EXPECT_TRUE(sight.shows(0, 5));
+  EXPECT_FALSE(sight.shows(0, 4));
+  EXPECT_FALSE(sight.shows(1, 5));
+  sight.add(3, 0, {.interval = 3});
+  EXPECT_TRUE(sight.shows(0, 4));
+  EXPECT_FALSE(sight.shows(2, 5));
+}
+
+std::set<u32> granules_of(u64 swizzle, u32 start, u32 leading, u32 stride, bool is_transposed) {
+  const operand_layout layout(
+      swizzle << 62 | u64{stride / 16} << 32 | leading / 16 << 16 | start / 16, is_transposed);
+  std::set<u32> all;
+  for (u32 granule = 0; granule < 128; ++granule) all.insert(layout.address_of(granule));
+  return all;
+}
+
+// A tile of 64 rows of `span` bytes, as a tensor copy with that swizzle lays it out.
+TEST(Operand, IsOneSliceOfEachRowOfASwizzledTile) {
+  for (const auto& [swizzle, span] : {std::pair{1U, 128U}, {2U, 64U}, {3U, 32U}}) {
+    for (u32 slice = 0; slice < span; slice += 32) {
+      std::set<u32> expected;
+      for (u32 at = 0; at < 64 * span; at += 16) {
+        if (at % span / 32 == slice / 32)
+          expected.insert(1024 + (at ^ at / 128 % (span / 16) * 16));
+      }
+      EXPECT_EQ(granules_of(swizzle, 1024 + slice, 16, 8 * span, false), expected) << span;
+    }
+  }
+}
+
+TEST(Operand, DenseLayoutsCoverTheirBytesOnce) {
+  std::set<u32> dense;
+  for (u32 at = 1024; at < 3072; at += 16) dense.insert(at);
+  EXPECT_EQ(granules_of(0, 1024, 128, 256, false), dense);
+  EXPECT_EQ(granules_of(0, 1024, 1024, 128, true), dense);
+  EXPECT_EQ(granules_of(1, 1024, 16, 1024, true), dense);
+  EXPECT_EQ(granules_of(2, 1024, 512, 1024, true), dense);
+  EXPECT_EQ(granules_of(3, 1024, 256, 1024, true), dense);
+}
+
+TEST(Annex, AnyBlockOfHopperFitsARegionAndAPlainKernelHasNone) {
+  constexpr u32 shared_bytes = 228 * 1024;
+  const u32 unit = unit_bytes_for({shared_bytes, 2048, 32});
+  for (u32 flags = 0; flags < 2 * has_visitors; flags += has_handoffs)
+    ASSERT_LT(shadow::bytes(shared_bytes, 32, flags) / unit, pool::units_per_region) << flags;
+  const annex none = shadow::annex_for(shared_bytes, 32, has_handoffs | has_narrow);
+  EXPECT_EQ(none.end, none.reads);
+}
+
+}  // namespace
+}  // namespace carve::checker
