@@ -31,15 +31,19 @@ CARVE_COLD void refuse_access(shadow* block, u32 address, u64 packed, u32 begin,
                global_site(access.site), {address, begin}, {access.bytes(), extent});
 }
 
-// Whether the access is aligned, and its bytes `first` to `last` are in bounds. Fills in `begin`
-// and `extent` where they stand for the whole allocation.
-CARVE_DEVICE bool is_within(const shadow& block, u32 address, u64 packed, u32 first, u32 last,
-                            u32& begin, u32& extent) {
+// Fills in an array that stands for the whole allocation.
+CARVE_DEVICE void settle_bounds(const shadow& block, u32& begin, u32& extent) {
   begin &= address_mask;
   if (extent == whole_allocation) {
     begin = block.begin;
     extent = block.end - begin;
   }
+}
+
+// Whether the access is aligned, and its bytes `first` to `last` are in bounds. It settles them.
+CARVE_DEVICE bool is_within(const shadow& block, u32 address, u64 packed, u32 first, u32 last,
+                            u32& begin, u32& extent) {
+  settle_bounds(block, begin, extent);
   const u32 offset = (address & address_mask) - begin;
   return offset + first < extent && offset + last < extent &&
          (address & (footprint::unpack(packed).bytes() - 1)) == 0;

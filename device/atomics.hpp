@@ -57,7 +57,8 @@ CARVE_HOST_DEVICE void set_bits(u64* at, u64 bits) {
 }
 
 // Loads 8 or 16 bytes as one. If `is_far`, another multiprocessor may have written them. The
-// compiler keeps it in order with other peeks and pokes, but not with plain accesses.
+// compiler keeps it in order with other peeks and pokes, but not with plain accesses. Both
+// are weak, since a loop with a strong access in it lets a warp's lanes run on in pieces.
 template <class T>
 CARVE_HOST_DEVICE T peek(const T& at, [[maybe_unused]] bool is_far) {
 #ifdef __CUDA_ARCH__
@@ -65,17 +66,13 @@ CARVE_HOST_DEVICE T peek(const T& at, [[maybe_unused]] bool is_far) {
   u64 words[2] = {};
   // NOLINTBEGIN(bugprone-branch-clone): it does not read the instructions
   if (sizeof(T) == 8 && is_far) {
-    asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
+    asm volatile("ld.global.cg.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
   } else if (sizeof(T) == 8) {
-    asm volatile("ld.relaxed.cta.global.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
+    asm volatile("ld.global.ca.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
   } else if (is_far) {
-    asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];"
-                 : "=l"(words[0]), "=l"(words[1])
-                 : "l"(&at));
+    asm volatile("ld.global.cg.v2.b64 {%0, %1}, [%2];" : "=l"(words[0]), "=l"(words[1]) : "l"(&at));
   } else {
-    asm volatile("ld.relaxed.cta.global.v2.b64 {%0, %1}, [%2];"
-                 : "=l"(words[0]), "=l"(words[1])
-                 : "l"(&at));
+    asm volatile("ld.global.ca.v2.b64 {%0, %1}, [%2];" : "=l"(words[0]), "=l"(words[1]) : "l"(&at));
   }
   // NOLINTEND(bugprone-branch-clone)
   T value;
@@ -94,14 +91,24 @@ CARVE_HOST_DEVICE void poke(T& at, const T& value) {
   u64 words[2] = {};
   memcpy(words, &value, sizeof value);
   if constexpr (sizeof(T) == 8) {
-    asm volatile("st.relaxed.cta.global.b64 [%0], %1;" ::"l"(&at), "l"(words[0]) : "memory");
+    asm volatile("st.global.b64 [%0], %1;" ::"l"(&at), "l"(words[0]) : "memory");
   } else {
-    asm volatile("st.relaxed.cta.global.v2.b64 [%0], {%1, %2};" ::"l"(&at), "l"(words[0]),
-                 "l"(words[1])
+    asm volatile("st.global.v2.b64 [%0], {%1, %2};" ::"l"(&at), "l"(words[0]), "l"(words[1])
                  : "memory");
   }
 #else
   at = value;
+#endif
+}
+
+// Whether the whole warp is here with the same key, so that one lane can act for all.
+CARVE_HOST_DEVICE bool is_unanimous([[maybe_unused]] u64 key) {
+#ifdef __CUDA_ARCH__
+  int all_same = 0;
+  if (__activemask() == 0xFFFFFFFF) __match_all_sync(0xFFFFFFFF, key, &all_same);
+  return all_same != 0;
+#else
+  return false;
 #endif
 }
 

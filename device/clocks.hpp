@@ -83,6 +83,7 @@ struct clocks {
   u32 warps;
   thread_clock* threads;
   u64* latest;  // for each warp: its highest tick that came from no barrier of the whole warp
+  u32 own_index = thread;  // of its clock; a warp shares one where its lanes' cannot differ
 
   // After `latest`, in this order.
   [[nodiscard]] CARVE_HOST_DEVICE shared_horizon* channels() const {
@@ -106,7 +107,7 @@ struct clocks {
            warps * lanes_per_warp * (lanes_per_warp * sizeof(u32) + warps * sizeof(horizon));
   }
 
-  [[nodiscard]] CARVE_HOST_DEVICE thread_clock& own() const { return threads[thread]; }
+  [[nodiscard]] CARVE_HOST_DEVICE thread_clock& own() const { return threads[own_index]; }
   [[nodiscard]] CARVE_HOST_DEVICE u32 warp() const { return thread / lanes_per_warp; }
   [[nodiscard]] CARVE_HOST_DEVICE u32 lane() const { return thread % lanes_per_warp; }
 
@@ -205,34 +206,37 @@ struct clocks {
   }
 
   CARVE_HOST_DEVICE void acquire(u32 channel) const { acquire(channels() + channel * warps); }
-  CARVE_HOST_DEVICE void acquire(const shared_horizon* channel) const {
+  CARVE_HOST_DEVICE void acquire(const shared_horizon* channel, u32 of_warps = ~0U) const {
     u32 known = own().known_warps;
-    CARVE_DO_NOT_UNROLL
-    for (u32 other = 0; other < warps; ++other) {
+    for_each_bit(of_warps & ~0U >> (32 - warps), [&](u32 other) {
       const shared_horizon& from = channel[other];
       const horizon seen{current(from.all), current(from.some), current(from.lanes)};
       if ((seen.all | seen.some) != 0) learn(known, other, seen);
-    }
+    });
     own().known_warps = known;
-    if (known != 0) raise_to(latest + warp(), stamp(own().tick));
+    if (known != 0) raise_latest();
   }
 
   // NOLINTNEXTLINE(modernize-use-nodiscard): it is called for its effect
   CARVE_HOST_DEVICE u32 advance() const {
     own().tick = next(own().tick);
-    raise_to(latest + warp(), stamp(own().tick));
+    raise_latest();
     return own().tick;
   }
 
  private:
   static CARVE_HOST_DEVICE u32 next(u32 tick) { return tick < last_tick ? tick + 1 : last_tick; }
 
+  CARVE_HOST_DEVICE void raise_latest() const {
+    if (!is_unanimous(now()) || lane() == 0) raise_to(latest + warp(), now());
+  }
+
   [[nodiscard]] CARVE_HOST_DEVICE u64 stamp(u32 value) const {
     return moment_of(own().interval, value);
   }
 
   [[nodiscard]] CARVE_HOST_DEVICE u32 current(const u64& stamped) const {
-    const u64 value = load(&stamped);
+    const u64 value = peek(stamped, false);
     return value >> 32 == own().interval ? static_cast<u32>(value) : 0;
   }
 

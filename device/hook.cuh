@@ -1,7 +1,7 @@
 // What the functions that rewritten code calls have in common.
 //
-// A `handle` is the result of carve_enter in a kernel, and `shadow_unknown` in a function. A warp
-// that comes whole leaves whole.
+// A `handle` is the result of carve_enter in a kernel, and `shadow_unknown` in a function. Lanes
+// that come together leave together.
 #pragma once
 
 #include "tenure.cuh"
@@ -10,13 +10,23 @@
 
 namespace carve::checker {
 
+// `lanes` are from active_lanes(). If some were left behind in a hook, they and the rest could end
+// up waiting for each other at two points of reconvergence.
+CARVE_DEVICE void regroup(u32 lanes) {
+  if (lanes == all_lanes) {
+    __syncwarp();
+  } else if ((lanes & (lanes - 1)) != 0) {
+    __syncwarp(lanes);
+  }
+}
+
 // Calls `body(block, lanes)` if the block has a shadow, and its kernel has all of `flags`.
 template <class Body>
 CARVE_DEVICE void with_shadow(u64 handle, u32 flags, Body body) {
   const u32 lanes = active_lanes();
   shadow* block = shadow_at(handle);
   if (block != nullptr && (block->flags & flags) == flags) body(*block, lanes);
-  rejoin(lanes == all_lanes);
+  regroup(lanes);
 }
 
 template <class Body>

@@ -62,9 +62,8 @@ CARVE_DEVICE void clear_shadow(shadow& block) {
   for (u32 group = thread; group * 128 < block.end; group += threads)
     block.written_words[group] = 0;
 #pragma unroll 1
-  for (u32 each = thread; each < time.warps * lanes_per_warp; each += threads) {
-    time.threads[each] = {};
-  }
+  for (u32 each = thread; each < time.warps * lanes_per_warp; each += threads)
+    block.clocks_of(each).own() = {};
   const u32 zeroed = clocks::zeroed_bytes(time.warps, (block.flags & has_handoffs) != 0) / 8;
 #pragma unroll 1
   for (u32 each = thread; each < zeroed; each += threads) time.latest[each] = 0;

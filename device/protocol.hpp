@@ -76,9 +76,9 @@ enum kernel_flag : u32 {
   has_mbarriers = 1 << 10,
   has_peers = 1 << 11,     // deals with other blocks of its cluster
   has_visitors = 1 << 12,  // and may load or store in their memory
+  has_ticks = 1 << 13,  // anything by which the lanes of a warp may come to differ in their clocks
 
   has_marks = has_small_copies | has_bulk | has_visitors,
-  has_annex = has_marks | has_mbarriers | has_peers,
 };
 
 // What is known of a copy or an mbarrier operation when it is compiled, beside its site.

@@ -82,9 +82,19 @@ struct alignas(128) shadow {
     return reinterpret_cast<visit*>(cells() + words_for(end)) + word * list_size(flags);
   }
 
+  CARVE_HOST_DEVICE queue queue_of(u32 kind, u32 thread) {
+    const bool may_tie = kind == by_copy_group && has(has_mbarriers);
+    return {tables.front_of(kind, thread), may_tie ? &tables.at<u32>(tables.ties, thread) : nullptr,
+            has(has_ticks) ? &tables.at<completion>(
+                                 tables.logs, kind * queue::log_size * tables.threads + thread)
+                           : nullptr,
+            tables.threads};
+  }
+
   CARVE_HOST_DEVICE clocks clocks_of(u32 thread) {
     return {thread, warps, reinterpret_cast<thread_clock*>(this) - warps * lanes_per_warp,
-            reinterpret_cast<u64*>(list_of(words_for(end)))};
+            reinterpret_cast<u64*>(list_of(words_for(end))),
+            has(has_ticks) ? thread : thread / lanes_per_warp * lanes_per_warp};
   }
 };
 

@@ -53,26 +53,18 @@ struct alignas(16) fence_history {
   u64 previous;
 };
 
-struct alignas(16) cluster_history {
-  u64 arrived[2];  // at the last barrier of each parity
-};
-
 // Of the wait that a thread is failing, in the watchdog's ticks.
 struct alignas(16) vigil {
   u32 looked_at;
-  u32 state;      // a hash of the barrier's
+  u32 state;      // a hash of all barriers'; 0 until it has looked round
   u32 unchanged;  // for so long
   u32 hopeless;   // and all warps were stuck for so long
 };
 
 struct alignas(16) thread_state {
-  fence_history fences;
-  cluster_history cluster;
-  vigil waiting;
-  u32 fenced_warps;  // which of its outlooks hold a value
-  u32 arrivals;      // at cluster barriers
+  u64 arrived[2];  // at the last cluster barrier of each parity
+  u32 arrivals;
   u32 has_left;
-  u32 is_polling;
   u32 last_store;  // one more than its site
   u32 last_store_group;
 };
@@ -122,12 +114,14 @@ struct alignas(16) annex {
   u32 mbarriers;
   u32 mbarrier_bytes;
   u32 threads;  // how many
-  u32 backs;
+  u32 ties;
 
   u32 logs;
   u32 rank;           // the block's, in its cluster
   u32 cluster_shape;  // a byte for each side
   u32 visitors;
+  u32 fences;
+  u32 vigils;
   u32 states;
   u32 outlooks;
   u32 barrier_roster;
@@ -157,13 +151,16 @@ struct alignas(16) annex {
     made.pages = take(has_bulk, page_count * sizeof(page));
     made.visitors = take(has_visitors, made.granules * 4 * 2 * sizeof(visitor));
     made.fronts = take(has_groups, queues * sizeof(queue_front));
-    made.backs = take(has_groups, queues * sizeof(queue_back));
-    made.states = take(has_bulk | has_mbarriers | has_peers, made.threads * sizeof(thread_state));
+    made.ties = take(has_mbarriers, made.threads * sizeof(u32));
+    made.logs = take((flags & has_ticks) != 0 ? has_groups : 0,
+                     queues * queue::log_size * sizeof(completion));
+    made.fences = take(has_bulk, made.threads * sizeof(fence_history));
+    made.vigils = take(has_mbarriers, made.threads * sizeof(vigil));
+    made.states = take(has_bulk | has_peers, made.threads * sizeof(thread_state));
     made.barrier_roster = take(has_mbarriers, sizeof(roster));
     made.cluster = take(has_peers, sizeof(cluster_state));
     made.zeroed_end = at;
-    made.logs = take(has_groups, queues * queue::log_size * sizeof(completion));
-    made.outlooks = take(has_bulk, made.threads * warps * sizeof(u32));
+    made.outlooks = take(has_bulk, made.threads * (warps + 1) * sizeof(u32));
     made.mbarriers = take(has_mbarriers, mbarrier::most * made.mbarrier_bytes);
     made.end = at;
     return made;
@@ -196,18 +193,19 @@ struct alignas(16) annex {
   CARVE_HOST_DEVICE queue_front& front_of(u32 kind, u32 thread) {
     return at<queue_front>(fronts, kind * threads + thread);
   }
-  CARVE_HOST_DEVICE queue queue_of(u32 kind, u32 thread) {
-    const u32 index = kind * threads + thread;
-    return {front_of(kind, thread), at<queue_back>(backs, index),
-            &at<completion>(logs, index * queue::log_size)};
-  }
 
+  CARVE_HOST_DEVICE fence_history& fences_of(u32 thread) {
+    return at<fence_history>(fences, thread);
+  }
+  CARVE_HOST_DEVICE vigil& vigil_of(u32 thread) { return at<vigil>(vigils, thread); }
   CARVE_HOST_DEVICE thread_state& state_of(u32 thread) { return at<thread_state>(states, thread); }
 
   // The ticks of `warp` below this were known to `thread` at its last proxy fence.
   CARVE_HOST_DEVICE u32& outlook(u32 thread, u32 warp) {
-    return at<u32>(outlooks, warp * threads + thread);
+    return at<u32>(outlooks, (warp + 1) * threads + thread);
   }
+  // Which of those hold a value.
+  CARVE_HOST_DEVICE u32& fenced_warps(u32 thread) { return at<u32>(outlooks, thread); }
 
   CARVE_HOST_DEVICE mbarrier& mbarrier_at(u32 slot) {
     return at<mbarrier>(mbarriers + slot * mbarrier_bytes);

@@ -17,11 +17,7 @@ struct place {
 
 // Fills in the array where it stands for the whole allocation. False if the range is refused.
 CARVE_DEVICE bool admit_range(shadow& block, u32 site, place& at, u32 bytes, u32 alignment) {
-  at.begin &= address_mask;
-  if (at.extent == whole_allocation) {
-    at.begin = block.begin;
-    at.extent = block.end - at.begin;
-  }
+  settle_bounds(block, at.begin, at.extent);
   const u32 address = at.address & address_mask;
   const u32 offset = address - at.begin;
   const bool fits = offset <= at.extent && bytes <= at.extent - offset;

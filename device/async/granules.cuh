@@ -68,12 +68,17 @@ template <class Visit>
 CARVE_DEVICE bool any_mark(const witness& from, u32 address, u32 bytes, u32 kind, bool with_writes,
                            Visit visit) {
   annex& tables = from.tables();
+  // Otherwise a read of an earlier interval cannot matter.
+  const bool minds_old_reads = from.is_abroad() || from.home().has(checks_read_fences);
+  const u32 interval = from.time().own().interval;
 #pragma unroll 1
   for (u32 slot = 0; slot < tables.slots; ++slot) {
     const mark_pair reads = writes(kind) ? from.see(tables.reads_at(address, slot)) : mark_pair{};
     const mark written = with_writes ? from.see(tables.write_at(address, slot)) : mark{};
-    if (((reads.marks[0].bytes() | reads.marks[1].bytes() | written.bytes()) & bytes) == 0)
+    if (written.is() == mark::none && !minds_old_reads && !reads.marks[0].is_of(interval) &&
+        !reads.marks[1].is_of(interval)) {
       continue;
+    }
 #pragma unroll 1
     for (u32 index = 0; index < 3; ++index) {
       const mark left = index == 0 ? written : index == 1 ? reads.marks[0] : reads.marks[1];

@@ -63,16 +63,16 @@ CARVE_HOOK void carve_leave_beside_copies(u64 handle) {
 // `who` and `when` are a blank mark's. Returns a read_verdict.
 CARVE_HOOK u32 carve_read_quickly(u64 handle, u32 thread, u32 address, u32 who, u32 when, u32 bytes,
                                   u32 may_race) {
-  const bool was_whole = is_warp_whole();
+  const u32 lanes = active_lanes();
   const u32 verdict = read_quickly(*as_shadow(handle), thread, address & address_mask, {who, when},
                                    bytes, may_race != 0);
-  rejoin(was_whole);
+  regroup(lanes);
   return verdict;
 }
 
 CARVE_HOOK void carve_access_beside_copies(u64 handle, u32 address, u64 packed, u32 begin,
                                            u32 extent, u32 may_race, u32 verdict) {
-  const bool was_whole = is_warp_whole();
+  const u32 lanes = active_lanes();
   const auto shortcut = [&](shadow& block) {
     return (verdict == read_is_plain || !block.has(has_marks)) &&
            (may_race != 0 ? records_read(block, address, packed)
@@ -80,7 +80,7 @@ CARVE_HOOK void carve_access_beside_copies(u64 handle, u32 address, u64 packed, 
   };
   if (!take(handle, address, packed, begin, extent, shortcut))
     access_in_full_beside_copies(handle, address, packed, begin, extent, may_race != 0);
-  rejoin(was_whole);
+  regroup(lanes);
 }
 
 // After carve_store.
@@ -162,9 +162,14 @@ CARVE_HOOK void carve_bulk_send(u64 handle, u32 how, u32 address, u32 begin, u32
   });
 }
 
-CARVE_HOOK void carve_wgmma(u64 handle, u32 how, u32 shape, u64 a, u64 b) {
+// Each operand has a site, and the array that it starts in.
+CARVE_HOOK void carve_wgmma(u64 handle, u32 shape, u64 a, u32 a_site, u32 a_begin, u32 a_extent,
+                            u64 b, u32 b_site, u32 b_begin, u32 b_extent) {
   with_shadow(handle, has_bulk, [&](shadow& block, u32) {
-    start_product(block, site_in(how), product::unpack(shape), a, b);
+    const bool takes_a = detail::lane() >= lanes_for_b;
+    start_product(block, product::unpack(shape), takes_a ? a : b,
+                  site_in(takes_a ? a_site : b_site), takes_a ? a_begin : b_begin,
+                  takes_a ? a_extent : b_extent);
   });
 }
 
@@ -172,12 +177,12 @@ CARVE_DEVICE u32 flag_for(u32 kind) { return kind == by_copy_group ? has_small_c
 
 CARVE_HOOK void carve_commit_group(u64 handle, u32 kind) {
   with_shadow(handle, flag_for(kind),
-              [&](shadow& block, u32) { block.tables.queue_of(kind, thread_rank()).commit(); });
+              [&](shadow& block, u32) { block.queue_of(kind, thread_rank()).commit(); });
 }
 
 CARVE_HOOK void carve_wait_group(u64 handle, u32 kind, u32 pending) {
   with_shadow(handle, flag_for(kind), [&](shadow& block, u32) {
-    block.tables.queue_of(kind, thread_rank()).wait(pending, block.clocks_of(thread_rank()).now());
+    block.queue_of(kind, thread_rank()).wait(pending, block.clocks_of(thread_rank()).now());
   });
 }
 
@@ -204,13 +209,11 @@ CARVE_HOOK void carve_count_on_mbarrier(u64 handle, u32 how, u32 address, u32 be
   with_mbarrier(handle, how, {address, begin, extent}, [&](const witness& from) {
     const counted at = count_towards(from, address, {arrivals, expected, issued, how});
     if ((how & awaits_copies) == 0 || !from.home().has(has_small_copies)) return;
-    const queue groups = from.tables().queue_of(by_copy_group, thread_rank());
-    groups.tie_to(at.slot, at.phase);
-    if (at.slot == untracked) groups.back.forgotten = groups.front.open;
+    from.home().queue_of(by_copy_group, thread_rank()).tie_to(at.slot, at.phase);
   });
 }
 
-// After each try of a wait.
+// After a try of a wait: each that succeeds, and one in a millisecond or so of those that fail.
 CARVE_HOOK void carve_test_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
                                     u32 parity, u32 has_ended) {
   with_mbarrier(handle, how, {address, begin, extent}, [&](const witness& from) {

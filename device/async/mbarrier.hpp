@@ -29,11 +29,11 @@ struct alignas(16) observation {
   u64 lanes;  // under the number of phases that have ended
   u64 first;  // that number, then the earliest moment, inverted
 
-  CARVE_HOST_DEVICE void add(u32 ended, u32 lane, const thread_clock& clock) {
+  CARVE_HOST_DEVICE void add(u32 ended, u32 by_lanes, const thread_clock& clock) {
     const u64 moment = detail::smaller(u64{clock.interval} << tick_bits | clock.tick, latest);
     raise_to(&first, u64{ended} << moment_bits | (latest - moment));
     raise_to(&lanes, u64{ended} << 32);
-    set_bits(&lanes, 1U << lane);
+    set_bits(&lanes, by_lanes);
   }
 
   [[nodiscard]] CARVE_HOST_DEVICE u32 ended() const {
@@ -82,6 +82,7 @@ struct alignas(32) mbarrier {
   u32 has_far_users;
   ticket last_load;
   u32 has_loads;
+  u32 heard_warps;  // that its channels have anything of
 
   static CARVE_HOST_DEVICE constexpr u32 bytes(u32 warps) {
     return detail::round_up(
@@ -96,5 +97,8 @@ struct alignas(32) mbarrier {
     return reinterpret_cast<shared_horizon*>(sights_of(0, warps) + 2 * warps) + phase % 2 * warps;
   }
 };
+
+// In place of a barrier's slot, where the block has more than there is room for.
+constexpr u32 untracked = mbarrier::most;
 
 }  // namespace carve::checker

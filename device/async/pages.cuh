@@ -122,17 +122,40 @@ class claimant {
     other.granules &= granules;
     if (other.granules == 0 || other.by.is(judged)) return;
     judged = other.by;
+    if (!is_source && !from_.is_abroad() &&
+        is_surely_over(from_.home(), other.by, thread_rank(), 0))
+      return;
     check_claim(from_, address, other, is_source);
   }
 
-  // Warpgroups have a slot each, and so have stores from different quarters of the page.
+  // How well `held` can give way: 3 if one claim can stand for both, down to 0 if it is still
+  // needed.
+  [[nodiscard]] CARVE_DEVICE u32 spareness(claim held, u64 granules) const {
+    if (held.granules == 0) return 2;
+    if (held.by.ends_with(by_)) return 3;
+    if (held.by.kind() != by_.kind() || held.by.thread() != by_.thread()) return 0;
+    const bool is_over =
+        held.by.kind() != by_phase && is_surely_over(from_.home(), held.by, thread_rank(), 0);
+    const bool overlaps = (held.granules & granules) != 0;
+    return (held.granules & ~granules) == 0 || (is_over && overlaps) ? 2 : is_over ? 1 : 0;
+  }
+
+  // Warpgroups, and stores from different quarters of the page, try different slots first.
   CARVE_DEVICE void add_reader(page& at, u64 granules) const {
-    const u32 slot = by_.kind() == by_wgmma_group ? by_.thread() / warpgroup_threads
-                                                  : first_of_page(0, granules) / (page_bytes / 4);
-    claim& place = at.readers[slot % page::most_readers];
-    const claim held = peek(place, is_far_);
-    const bool joins = held.granules != 0 && held.by.ends_with(by_);
-    poke(place, joins ? claim{held.granules | granules, held.by} : claim{granules, by_});
+    const u32 first = by_.kind() == by_wgmma_group ? by_.thread() / warpgroup_threads
+                                                   : first_of_page(0, granules) / (page_bytes / 4);
+    u32 best = first;
+    u32 most = 0;
+    claim made{granules, by_};
+#pragma unroll 1
+    for (u32 slot = first; slot < first + page::most_readers && most < 2; ++slot) {
+      const claim held = peek(at.readers[slot % page::most_readers], is_far_);
+      const u32 spare = spareness(held, granules);
+      if (spare == 3) made = {held.granules | granules, held.by};
+      if (spare > most) best = slot;
+      most = larger(most, spare);
+    }
+    poke(at.readers[best % page::most_readers], made);
   }
 
   CARVE_DEVICE void take_parts(page& at, u32 address, u64 granules, bool adds) {

@@ -46,7 +46,7 @@ CARVE_DEVICE void arrive_at_cluster_barrier(shadow& block, bool leaves) {
   if (leaves) {
     state.has_left = 1;
   } else {
-    state.cluster.arrived[parity] = time.now();
+    state.arrived[parity] = time.now();
     ++state.arrivals;
   }
   __threadfence();

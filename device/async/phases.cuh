@@ -8,8 +8,6 @@
 
 namespace carve::checker {
 
-constexpr u32 untracked = mbarrier::most;
-
 CARVE_DEVICE u32 key_of(u32 address) { return (address & address_mask) + 8; }
 
 CARVE_DEVICE phase_counts counts_of(const mbarrier& barrier, tally open) {
@@ -121,6 +119,8 @@ CARVE_COLD counted count_towards(witness from, u32 address, contribution part) {
     barrier.has_far_users = 1;
     hand_abroad(from.home_at, time.advance());
   } else if (releases) {
+    const u32 warps = time.own().known_warps | 1U << time.warp();
+    if ((warps & ~barrier.heard_warps) != 0) atomicOr(&barrier.heard_warps, warps);
     time.publish(barrier.channel_of(phases.current, time.warps), time.advance());
   }
   if ((part.how & drops_out) != 0) atomicSub(&barrier.phases.count, part.arrivals);
@@ -182,11 +182,15 @@ CARVE_DEVICE void observe(const witness& from, u32 slot, u32 address, u32 parity
   const bool has_skipped =
       ended - phases.first > 1 &&
       !peek(barrier.sights_of(ended, time.warps)[time.warp()], false).shows(ended - 2, time.lane());
-  if (phases.observed < ended) atomicMax(&barrier.phases.observed, ended);
-  barrier.sights_of(ended - 1, time.warps)[time.warp()].add(ended, time.lane(), time.own());
+  const bool as_warp = is_unanimous(u64{ended} << 32 | time.own().tick << 8 | slot);
+  if (!as_warp || time.lane() == 0) {
+    if (phases.observed < ended) atomicMax(&barrier.phases.observed, ended);
+    barrier.sights_of(ended - 1, time.warps)[time.warp()].add(
+        ended, as_warp ? all_lanes : 1U << time.lane(), time.own());
+  }
 #pragma unroll 1
   for (u32 back = 1; back <= (has_skipped ? 2U : 1U); ++back)
-    time.acquire(barrier.channel_of(ended - back, time.warps));
+    time.acquire(barrier.channel_of(ended - back, time.warps), barrier.heard_warps);
   if (is_far(from.home()) && fresh(barrier.has_far_users) != 0) hear_from_abroad(from.home_at);
 }
 

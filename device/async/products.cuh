@@ -2,8 +2,8 @@
 // of B.
 #pragma once
 
+#include "copies.cuh"
 #include "operand.hpp"
-#include "pages.cuh"
 
 namespace carve::checker {
 
@@ -23,8 +23,11 @@ CARVE_COLD void check_operand_written(witness from, u32 page_address, u64 granul
   set_bits(&from.tables().page_at(page_address).summary.filled, whole);
 }
 
-CARVE_DEVICE void start_product(shadow& block, u32 site, product shape, u64 a, u64 b) {
-  constexpr u32 lanes_for_b = 8;
+constexpr u32 lanes_for_b = 8;
+
+// The rest are of this lane's operand.
+CARVE_DEVICE void start_product(shadow& block, product shape, u64 descriptor, u32 site, u32 begin,
+                                u32 extent) {
   const u32 thread = thread_rank();
   const u32 lane = thread % lanes_per_warp;
   const u32 quarter = thread / lanes_per_warp % 4;
@@ -32,10 +35,11 @@ CARVE_DEVICE void start_product(shadow& block, u32 site, product shape, u64 a, u
   const u32 eight = takes_a ? 2 * quarter + lane - lanes_for_b : 4 * lane + quarter;
   const bool takes_part =
       takes_a ? shape.has_shared_a && lane < lanes_for_b + 2 : 8 * eight < shape.columns;
-  if (!takes_part || !operand_layout::is_known(takes_a ? a : b)) return;
-  const operand_layout layout(takes_a ? a : b, takes_a ? shape.transposes_a : shape.transposes_b);
+  if (!takes_part || !operand_layout::is_known(descriptor)) return;
+  const operand_layout layout(descriptor, takes_a ? shape.transposes_a : shape.transposes_b);
 
-  const witness from{&block, &block, site, block.begin};
+  settle_bounds(block, begin, extent);
+  const witness from{&block, &block, site, begin};
   claimant pages(
       from,
       ticket::in_group(site, thread / warpgroup_threads * warpgroup_threads, by_wgmma_group,
@@ -56,10 +60,11 @@ CARVE_DEVICE void start_product(shadow& block, u32 site, product shape, u64 a, u
     const u32 first = first_of_page(page_address, granules);
     const u32 last =
         page_address + (63 - __clzll(static_cast<long long>(granules))) * granule_bytes;
-    if (first < block.begin || last + granule_bytes > block.end) {
-      return from.refuse(sighting::out_of_bounds, first < block.begin ? first : last,
-                         {granule_bytes, block.end - block.begin});
-    }
+    if (first < begin || last + granule_bytes > begin + extent)
+      return from.refuse(sighting::out_of_bounds, first < begin ? first : last,
+                         {granule_bytes, extent});
+    if (block.has(has_arena) && (is_busy(block, first, 4, 0) || is_busy(block, last, 4, 0)))
+      check_one_buffer(&block, site, first, last + granule_bytes - first);
     const u64 filled = block.has(checks_races)
                            ? pages.take(page_address, granules)
                            : from.see(block.tables.page_at(page_address).summary).filled;

@@ -8,7 +8,8 @@ namespace carve::checker {
 
 CARVE_DEVICE void fence_proxies(shadow& block) {
   const clocks time = block.clocks_of(thread_rank());
-  thread_state& state = block.tables.state_of(time.thread);
+  fence_history& fences = block.tables.fences_of(time.thread);
+  const u64 previous = fences.last;
   const thread_clock clock = time.own();
   for_each_bit(clock.known_warps, [&](u32 warp) {
     const horizon seen = time.horizon_of(time.thread, warp);
@@ -19,23 +20,22 @@ CARVE_DEVICE void fence_proxies(shadow& block) {
                ? last_tick
                : larger(clock.floor, has_bit(clock.known_warps, time.warp()) ? of_own : 0);
   time.advance();
-  poke(state.fences, {time.now(), state.fences.last});
-  state.fenced_warps = clock.known_warps | 1U << time.warp();
+  poke(fences, {time.now(), previous});
+  block.tables.fenced_warps(time.thread) = clock.known_warps | 1U << time.warp();
 }
 
 // Only a thread's last two fences are kept. The older stands for all before it, so it need not be
 // known to the caller.
 CARVE_DEVICE bool is_fenced_by(shadow& block, u32 fencer, mark left, u64 moment) {
-  const thread_state& state = block.tables.state_of(fencer);
-  const fence_history fences = peek(state.fences, false);
+  const fence_history fences = peek(block.tables.fences_of(fencer), false);
   if (fences.last >> 32 < moment >> 32) return false;
   bool follows_previous = fences.previous > moment;
   bool follows_last = fences.last > moment;
   if (fencer != left.thread()) {
     const bool knew = fences.last >> 32 > moment >> 32 ||
-                      (has_bit(fresh(state.fenced_warps), left.warp()) &&
+                      (has_bit(fresh(block.tables.fenced_warps(fencer)), left.warp()) &&
                        left.tick() < fresh(block.tables.outlook(fencer, left.warp()))) ||
-                      peek(state.fences, false).last != fences.last;
+                      fresh(block.tables.fences_of(fencer).last) != fences.last;
     follows_last = knew;
     follows_previous = knew && fences.previous >> 32 >= moment >> 32 && fencer != thread_rank();
   }

@@ -26,35 +26,36 @@ struct alignas(16) queue_front {
   }
 };
 
-struct alignas(16) queue_back {
-  u32 commits;    // a bit for each group before the open one that a commit closed, newest lowest
-  u32 logged;     // completions
-  u32 forgotten;  // groups below this have left the log, and count as known to all
-};
-
-// It starts as zeros, but for the log.
+// It starts as zeros.
 struct queue {
   static constexpr u32 log_size = 3;
 
   queue_front& front;
-  queue_back& back;
-  completion* log;
+  // A bit for each group before the open one that was tied to a phase, the newest lowest. Null if
+  // none can be.
+  u32* ties;
+  completion* log;  // null where only block barriers order threads
+  u32 log_stride;
 
   CARVE_HOST_DEVICE void commit() const {
-    back.commits = back.commits << 1 | 1;
+    if (ties != nullptr) *ties <<= 1;
     ++front.open;
   }
 
   // Leaves the `pending` newest commits in flight.
   CARVE_HOST_DEVICE void wait(u32 pending, u64 now) const {
-    u32 older = back.commits;
-    CARVE_DO_NOT_UNROLL
-    for (; pending != 0 && older != 0; --pending) older &= older - 1;
     const queue_front before = front;
-    const u32 until =
-        before.open - (older == 0 ? detail::smaller(before.open, 32 + pending) : lowest_bit(older));
-    if (until <= before.done) return;
-    append({until, completion::own_wait, now});
+    if (ties != nullptr) {
+      u32 commits = ~*ties;
+      CARVE_DO_NOT_UNROLL
+      for (; pending != 0 && commits != 0; --pending) commits &= commits - 1;
+      pending = commits == 0 ? 32 + pending : lowest_bit(commits);
+    }
+    if (before.open <= before.done + pending) return;
+    const u32 until = before.open - pending;
+    // A tie may have taken the place for a later group.
+    if (log != nullptr && (ties == nullptr || entry_for(until).until < until))
+      poke(entry_for(until), {until, completion::own_wait, now});
     const auto interval = static_cast<u32>(now >> 32);
     poke(front,
          {before.open, until, interval, before.done_in == interval ? before.settled : before.done});
@@ -62,33 +63,26 @@ struct queue {
 
   // All that was begun so far holds up a phase. It closes a group that no wait counts.
   CARVE_HOST_DEVICE void tie_to(u32 barrier, u32 phase) const {
-    back.commits <<= 1;
-    append({++front.open, barrier, phase});
+    *ties = *ties << 1 | 1;
+    const u32 until = ++front.open;
+    poke(entry_for(until), {until, barrier, phase});
   }
 
-  // Whether `knows(completion)` for some completion of `group`.
+  // Whether `knows(completion)` for some completion of `group`. If its first may have left the log,
+  // it counts as known to all.
   template <class Knows>
   [[nodiscard]] CARVE_HOST_DEVICE bool is_done(u32 group, bool is_far, Knows knows) const {
-    const u32 entries = detail::smaller(peek(back, is_far).logged, log_size);
     CARVE_DO_NOT_UNROLL
-    for (u32 index = 0; index < entries; ++index) {
-      const completion entry = peek(log[index], is_far);
-      if (group < entry.until && knows(entry)) return true;
+    for (u32 index = 0; log != nullptr && index < log_size; ++index) {
+      const completion entry = peek(log[index * log_stride], is_far);
+      if (group + log_size < entry.until || (group < entry.until && knows(entry))) return true;
     }
-    return group < peek(back, is_far).forgotten;  // last, since the owner may be appending
+    return false;
   }
 
  private:
-  CARVE_HOST_DEVICE void append(const completion& entry) const {
-    queue_back state = back;
-    completion& slot = log[state.logged % log_size];
-    if (state.logged >= log_size) {
-      state.forgotten = larger(state.forgotten, slot.until);
-      poke(back, state);
-    }
-    poke(slot, entry);
-    ++state.logged;
-    poke(back, state);
+  [[nodiscard]] CARVE_HOST_DEVICE completion& entry_for(u32 until) const {
+    return log[until % log_size * log_stride];
   }
 };
 

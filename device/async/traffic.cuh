@@ -132,7 +132,8 @@ CARVE_COLD u32 watch_access(shadow* block_at, u32 address, u64 packed, u32 begin
   for (u32 word = 0; judges && block.has(has_visitors) && word < 4; ++word) {
     const u32 at = address / granule_bytes * granule_bytes + 4 * word;
     if ((bytes >> 4 * word & 15) == 0) continue;
-    meets_visitor(from, at, bytes >> 4 * word & 15, access.kind, sighting::race, load_shared(at));
+    meets_visitor(from, at, bytes >> 4 * word & 15, access.kind, sighting::race,
+                  load_shared(at | block.tables.rank << 24));
   }
   const bool is_done = access.kind == read && (bytes & ~copied) == 0 &&
                        (!may_race || keep_from_cells(block, address, access.bytes(),

@@ -27,31 +27,30 @@ CARVE_DEVICE bool is_stuck(const warp_state& state, u32 warp, u32 now) {
 CARVE_COLD void look_round(witness from, u32 slot, u32 address, u32 now) {
   use_standard_calls(look_round);
   shadow& block = from.home();
-  thread_state& own = block.tables.state_of(thread_rank());
+  vigil& own = block.tables.vigil_of(thread_rank());
   warp_state& warp = block.tables.barriers().warps[detail::warp_rank()];
   warp.polls_at = stand::at_site + (from.site & site_mask);
   warp.polled_at = now;
-  if (own.is_polling == 0) atomicOr(&warp.polling, 1U << detail::lane());
-  own.is_polling = 1;
+  atomicOr(&warp.polling, 1U << detail::lane());
 
-  u32 state = 0;
+  u32 state = 1;
   bool all_stuck = true;
 #pragma unroll 1
   for (u32 rank = 0; rank < (is_far(block) ? block.tables.peers().size : 1); ++rank) {
     shadow& each = peer_of(block, rank);
     for_each_mbarrier(each, [&](const mbarrier& barrier) {
-      state += mixed(peek(barrier.outstanding, true), peek(barrier.phases, true).current);
+      state += 2 * mixed(peek(barrier.outstanding, true), peek(barrier.phases, true).current);
     });
 #pragma unroll 1
     for (u32 other = 0; all_stuck && other < block.warps; ++other)
       all_stuck = is_stuck(each.tables.barriers().warps[other], other, now);
   }
-  const vigil before = own.waiting;
+  const vigil before = own;
   const u32 gap = detail::smaller(now - before.looked_at, longest_gap);
   const bool is_same = state == before.state;
   const vigil after{now, state, is_same ? before.unchanged + gap : 0,
                     is_same && all_stuck ? before.hopeless + gap : 0};
-  own.waiting = after;
+  own = after;
 
   // Missing bytes are the cause of whatever else is stuck, so they are reported first.
   const mbarrier& barrier = block.tables.mbarrier_at(slot);
@@ -64,19 +63,18 @@ CARVE_COLD void look_round(witness from, u32 slot, u32 address, u32 now) {
 }
 
 CARVE_DEVICE void fail_wait(const witness& from, u32 slot, u32 address) {
-  u32& looked_at = from.tables().state_of(thread_rank()).waiting.looked_at;
+  u32& looked_at = from.tables().vigil_of(thread_rank()).looked_at;
   const u32 now = ticks();
   if (looked_at == 0) looked_at = now;
   if (now - looked_at >= look_period && slot != untracked) look_round(from, slot, address, now);
 }
 
 CARVE_DEVICE void end_wait(shadow& block) {
-  thread_state& own = block.tables.state_of(thread_rank());
-  if (own.waiting.looked_at == 0) return;
-  own.waiting = {};
-  if (own.is_polling != 0)
+  vigil& own = block.tables.vigil_of(thread_rank());
+  if (own.looked_at == 0) return;
+  if (own.state != 0)
     atomicAnd(&block.tables.barriers().warps[detail::warp_rank()].polling, ~(1U << detail::lane()));
-  own.is_polling = 0;
+  own = {};
 }
 
 }  // namespace carve::checker

@@ -22,7 +22,7 @@ CARVE_COLD bool knows_abroad(shadow* home, shadow* there, u32 thread, u64 moment
   const u32 barriers = fresh(cluster.barriers);
   if (barriers == 0) return false;
   const thread_state& state = there->tables.state_of(thread);
-  return moment < peek(state.cluster.arrived[(barriers - 1) % 2], true) ||
+  return moment < peek(state.arrived[(barriers - 1) % 2], true) ||
          (fresh(state.has_left) != 0 && fresh(state.arrivals) < barriers);
 }
 
@@ -71,12 +71,17 @@ CARVE_COLD bool knows_end(shadow* home_at, shadow* there_at, ticket by, bool is_
 #pragma unroll 1
   for (u32 index = 0; index < owners; ++index) {
     const u32 owner = by.thread() + index % 4 * lanes_per_warp + index / 4;
-    const queue groups = there.tables.queue_of(by.kind(), owner);
-    const u32 group = by.group(peek(groups.front, is_far(home)).open);
+    const queue groups = there.queue_of(by.kind(), owner);
+    const queue_front front = peek(groups.front, is_far(home));
+    const u32 group = by.group(front.open);
+    if (&home == &there &&
+        front.is_surely_done(group, home.clocks_of(thread_rank()).own().interval, false))
+      return true;
     const auto knows = [&](const completion& entry) {
       return entry.barrier == completion::own_wait
                  ? knows_moment(home, there, owner, entry.when)
-                 : knows_phase(&home, &there, entry.barrier, static_cast<u32>(entry.when));
+                 : entry.barrier == untracked ||
+                       knows_phase(&home, &there, entry.barrier, static_cast<u32>(entry.when));
     };
     if (groups.is_done(group, is_far(home), knows)) return true;
   }

@@ -123,6 +123,31 @@ class copy_writer {
   std::uint32_t site_;
 };
 
+// A descriptor's bits hide where its address came from, so the static array that it starts in is
+// found at run time. Returns the operand's arguments.
+std::string describe_operand(const workpiece& work, int at, const std::string& descriptor,
+                             char name) {
+  const std::string site = join("%carve_site_", name);
+  const std::string begin = join("%carve_begin_", name);
+  const std::string extent = join("%carve_extent_", name);
+  emitter& out = work.out;
+  out.line(".reg .b32 ", site, ", ", begin, ", ", extent);
+  out.line("mov.u32 ", site, ", ", work.catalog.site(work.places[at], "wgmma"));
+  out.line("mov.u32 ", begin, ", 0;\nmov.u32 ", extent, ", ", checker::whole_allocation);
+  for (const variable& each : work.function.variables) {
+    if (!each.is_shared_array() || each.named.is_dynamic || !each.named.is_nameable) continue;
+    out.line("cvt.u32.u64 %carve_a, ", descriptor, ";\nmov.u32 %carve_b, ", each.named.name);
+    out.line("shl.b32 %carve_a, %carve_a, 4;\nsub.u32 %carve_a, %carve_a, %carve_b");
+    out.line("and.b32 %carve_a, %carve_a, 0x3FFFF");
+    out.line("setp.lt.u32 %carve_test, %carve_a, ", each.named.bytes);
+    out.line("@%carve_test mov.u32 ", site, ", ",
+             work.catalog.site(work.places[at], "wgmma", each.named));
+    out.line("@%carve_test mov.u32 ", begin, ", %carve_b");
+    out.line("@%carve_test mov.u32 ", extent, ", ", each.named.bytes);
+  }
+  return join(descriptor, ", ", site, ", ", begin, ", ", extent);
+}
+
 }  // namespace
 
 void check_copy(const workpiece& work, int at) { copy_writer(work, at).write(); }
@@ -139,8 +164,12 @@ void check_product(const workpiece& work, int at) {
     shape.transposes_a = shape.has_shared_a && is_set(2);
     shape.transposes_b = is_set(1);
   }
-  work.hook(at, "carve_wgmma", work.catalog.site(work.places[at], "wgmma"), shape.packed(),
-            shape.has_shared_a ? spell(one.operand(1)) : "0", spell(one.operand(2)));
+  work.out.text += "{\n";
+  const std::string b = describe_operand(work, at, spell(one.operand(2)), 'b');
+  const std::string a =
+      shape.has_shared_a ? describe_operand(work, at, spell(one.operand(1)), 'a') : b;
+  work.hook(at, "carve_wgmma", shape.packed(), a, b);
+  work.out.text += "}\n";
 }
 
 void rewrite_group(const workpiece& work, int at) {

@@ -22,7 +22,7 @@ class emitter {
   static constexpr const char* registers =
       ".reg .pred %carve_on, %carve_runs, %carve_test;\n"
       ".reg .b32 %carve_address, %carve_begin, %carve_extent, %carve_flag, %carve_a, %carve_b;\n"
-      ".reg .b32 %carve_thread;\n"
+      ".reg .b32 %carve_thread, %carve_tried;\n"
       ".reg .b64 %carve_block, %carve_wide, %carve_global;\n";
 
   std::string text;

@@ -25,6 +25,14 @@ void add_once(std::vector<std::string>& list, const std::string& name) {
   if (std::ranges::count(list, name) == 0) list.push_back(name);
 }
 
+// Whether the lanes of a warp may need a clock each.
+bool sets_lanes_apart(const statement& one, const operation& op) {
+  if (op.does == action::call) return !is_builtin(callee(one)) && !is_failure(callee(one));
+  if (op.does == action::block_barrier) return one.opcode != "bar" && !one.has(".aligned");
+  return op.does == action::warp_barrier || op.does == action::matrix ||
+         op.does == action::fragment;
+}
+
 void survey(const flow& function, const origins& traced, catalog::function& known) {
   if (std::ranges::any_of(function.variables, &variable::is_shared_array))
     known.traits |= catalog::uses_shared;
@@ -34,6 +42,11 @@ void survey(const flow& function, const origins& traced, catalog::function& know
     known.traits |= op.traits & (function.steps[at].is_private ? catalog::uses_shared : ~0U);
     if (traced.may_touch_shared(at) && op.bytes() < 16) known.traits |= catalog::has_narrow;
     if (traced.may_touch_peer(at)) known.traits |= catalog::may_visit;
+    if (sets_lanes_apart(one, op)) known.traits |= catalog::has_ticks;
+    if (op.does == action::access && !op.names_shared_space() &&
+        (checker::is_atomic(op.kind) || one.has(".volatile"))) {
+      known.traits |= catalog::may_meet_grid;
+    }
     if (op.does == action::unmodelled) add_once(known.unmodelled, family(one));
     if (op.does != action::call || is_builtin(callee(one)) || is_failure(callee(one))) continue;
     if (function.operand_variable(at, one.operands[0][0] == "(" ? 1 : 0) != nothing) {
@@ -225,6 +238,7 @@ std::optional<std::string> instrument(const ptx::item& original, module_context&
                        has_twin};
   const access_writer accesses(work, (nearby & catalog::hands_off) != 0);
   out.text = join(emitter::registers, accesses.registers());
+  if (work.may_have_mbarriers) out.line("mov.u32 %carve_tried, 0xFFFFFFFF");
   if (is_kernel && has_shadow) enter_kernel(work, context, ordinal);
   if (!has_shadow) out.line("mov.u64 %carve_block, ", checker::shadow_absent);
   if (has_twin) {

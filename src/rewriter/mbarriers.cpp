@@ -32,13 +32,21 @@ void count(const workpiece& work, const statement& one, const std::string& barri
 void follow_wait(const workpiece& work, const statement& one, const std::string& barrier,
                  const std::string& value) {
   emitter& out = work.out;
-  out.line("selp.u32 %carve_a, 1, 0, ", spell(one.operand(0)));
-  if (one.has(".parity")) return out.call("carve_test_mbarrier", barrier, value, "%carve_a");
-  // A token is opaque, so the barrier is asked which phase ended last.
-  out.line(out.is_conditional() ? "@%carve_on " : "",
-           "mbarrier.test_wait.parity.shared.b64 %carve_test, [%carve_address], 0");
-  out.line("selp.u32 %carve_b, 0, 1, %carve_test");
-  out.call("carve_test_mbarrier", barrier, "%carve_b", "%carve_a");
+  const std::string ended = spell(one.operand(0));
+  const bool has_token = !one.has(".parity");
+  if (has_token) {
+    // A token is opaque, so the barrier is asked which phase ended last. The guard keeps that
+    // behind a try that is suspended.
+    out.line("and.pred %carve_test, ", ended, ", ", out.is_conditional() ? "%carve_on" : ended);
+    out.line("@%carve_test mbarrier.test_wait.parity.shared.b64 %carve_test, [%carve_address], 0");
+    out.line("selp.u32 %carve_b, 0, 1, %carve_test");
+  }
+  // Tries that fail would crowd out the threads that they wait for.
+  out.line("mov.u32 %carve_a, %clock;\nshr.u32 %carve_a, %carve_a, 21");
+  out.line("setp.ne.or.u32 %carve_test, %carve_a, %carve_tried, ", ended);
+  out.line("mov.u32 %carve_tried, %carve_a;\nselp.u32 %carve_a, 1, 0, ", ended);
+  out.only_if("%carve_test");
+  out.call("carve_test_mbarrier", barrier, has_token ? "%carve_b" : value, "%carve_a");
 }
 
 }  // namespace

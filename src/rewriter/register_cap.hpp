@@ -8,8 +8,10 @@
 
 namespace carve::rewriter {
 
-// The directive to add to the head of a kernel that uses `registers` unchecked.
-std::string register_cap(const ptx::item& kernel, int registers, bool is_relocatable);
+// The directive to add to the head of a kernel that uses `registers` unchecked. Unless it
+// `may_thin_out`, it keeps its resident threads.
+std::string register_cap(const ptx::item& kernel, int registers, bool is_relocatable,
+                         bool may_thin_out);
 
 // The same for a function that is compiled apart from its callers.
 constexpr const char* function_register_cap = ".local_maxnreg 32\n";

@@ -43,8 +43,10 @@ struct catalog {
     has_mbarriers = 1 << 11,
     has_peers = 1 << 12,
     has_tensors = 1 << 13,
-    maps_peers = 1 << 14,  // makes an address in another block
-    may_visit = 1 << 15,   // loads or stores through what may be one
+    maps_peers = 1 << 14,     // makes an address in another block
+    may_visit = 1 << 15,      // loads or stores through what may be one
+    has_ticks = 1 << 16,      // as the checker's flag, beside handoffs and wgmma
+    may_meet_grid = 1 << 17,  // has atomic or volatile accesses that may be global
 
     is_asynchronous = has_small_copies | has_bulk | has_mbarriers | has_peers,
   };

@@ -52,6 +52,8 @@ coverage call_graph::coverage_of(const catalog& module, const catalog::function&
   }
   coverage found{checker::is_checked, ""};
   if (has(catalog::hands_off)) found.flags |= checker::has_handoffs;
+  if (has(catalog::has_ticks) || has(catalog::hands_off) || has(catalog::has_bulk))
+    found.flags |= checker::has_ticks;
   if (has(catalog::has_narrow)) found.flags |= checker::has_narrow;
   if (has(catalog::has_small_copies)) found.flags |= checker::has_small_copies;
   if (has(catalog::has_bulk)) found.flags |= checker::has_bulk;

@@ -92,8 +92,12 @@ bool is_known_harmless(const report& found) {
     return std::all_of(found.parties.begin(), found.parties.end(),
                        [&](const party& one) { return passes_through(one, file); });
   };
-  // It loads the key after the end of a run, compares it, and discards the result.
-  if (found.kind == "uninitialized") return all_pass_through("cub/block/block_merge_sort.cuh");
+  // CUB loads the key after the end of a run, compares it, and discards the result. CUTLASS skips
+  // the copies of rows outside the matrix, and multiplies them into results that it never stores.
+  if (found.kind == "uninitialized") {
+    return all_pass_through("cub/block/block_merge_sort.cuh") ||
+           all_pass_through("cutlass/gemm/threadblock/*multistage.h");
+  }
   // One lane's write of a counter follows the others' reads by a shuffle alone.
   return found.kind == "race" && found.message.find("another lane's") != std::string::npos &&
          all_pass_through("cub/block/block_radix_rank.cuh");

@@ -67,9 +67,9 @@ TEST(Ticket, GivesWholeNumbersBackAndTheBytesOfItsWords) {
 
 struct own_queue {
   queue_front front{};
-  queue_back back{};
+  u32 ties = 0;
   std::array<completion, queue::log_size> log{};
-  queue groups{front, back, log.data()};
+  queue groups{front, &ties, log.data(), 1};
 };
 
 TEST(Queue, AWaitEndsAllButTheNewestCommitsAndNothingUncommitted) {
@@ -133,14 +133,14 @@ TEST(Mbarrier, AStaleParityShowsOnlyTheOlderPhase) {
 
 TEST(Mbarrier, AnObservationHasItsLanesAndItsEarliestMoment) {
   observation sight{};
-  sight.add(1, 3, {.interval = 2, .tick = 9});
-  sight.add(1, 5, {.interval = 2, .tick = 4});
-  sight.add(1, 6, {.interval = 3});
+  sight.add(1, 1U << 3, {.interval = 2, .tick = 9});
+  sight.add(1, 1U << 5, {.interval = 2, .tick = 4});
+  sight.add(1, 1U << 6, {.interval = 3});
   EXPECT_EQ(sight.moment(), moment_of(2, 4));
   EXPECT_TRUE(sight.shows(0, 5));
   EXPECT_FALSE(sight.shows(0, 4));
   EXPECT_FALSE(sight.shows(1, 5));
-  sight.add(3, 0, {.interval = 3});
+  sight.add(3, 1U << 0, {.interval = 3});
   EXPECT_TRUE(sight.shows(0, 4));
   EXPECT_FALSE(sight.shows(2, 5));
 }
@@ -180,7 +180,7 @@ TEST(Operand, DenseLayoutsCoverTheirBytesOnce) {
 TEST(Annex, AnyBlockOfHopperFitsARegionAndAPlainKernelHasNone) {
   constexpr u32 shared_bytes = 228 * 1024;
   const u32 unit = unit_bytes_for({shared_bytes, 2048, 32});
-  for (u32 flags = 0; flags < 2 * has_visitors; flags += has_handoffs)
+  for (u32 flags = 0; flags < 2 * has_ticks; flags += has_handoffs)
     ASSERT_LT(shadow::bytes(shared_bytes, 32, flags) / unit, pool::units_per_region) << flags;
   const annex none = shadow::annex_for(shared_bytes, 32, has_handoffs | has_narrow);
   EXPECT_EQ(none.end, none.reads);

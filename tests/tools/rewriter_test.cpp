@@ -234,7 +234,7 @@ TEST(Coverage, WhatIsNotModelledSwitchesOffWhatItCouldFalsify) {
   const std::string waiting = ".func wait() { mbarrier.inval.shared.b64 [0]; ret; }";
   EXPECT_TRUE(coverage_of("call wait;", waiting).flags & has_mbarriers);
   const detail::coverage mixed = coverage_of("call wait; novelty.b32 [%r2], 0;", waiting);
-  EXPECT_EQ(mixed.flags, is_checked | has_handoffs | has_note);
+  EXPECT_EQ(mixed.flags, is_checked | has_handoffs | has_ticks | has_note);
   EXPECT_THAT(mixed.note, HasSubstr("races, mbarriers, copies in flight and unwritten reads."));
   EXPECT_THAT(coverage_of("novelty.b32 [%r2], 0;").note,
               HasSubstr("novelty; and therefore races and unwritten"));

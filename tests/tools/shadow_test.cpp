@@ -95,6 +95,7 @@ class machine {
       : memory_(shadow::bytes(4 * words, warps) / sizeof(line) + 1), with_handoffs_(with_handoffs) {
     block().end = 4 * words;
     block().warps = warps;
+    block().flags = has_ticks;
     for (u32 thread = 0; thread < threads; ++thread) time(thread).own() = {};
   }
 
