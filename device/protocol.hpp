@@ -112,7 +112,7 @@ struct product {
 // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
 enum route : u32 { by_copy_group, by_bulk_group, by_wgmma_group, by_phase };
 
-// What carve_read_quickly leaves to be done.
+// What a quick read leaves to be done.
 // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
 enum read_verdict : u32 { read_is_done, read_is_plain, read_is_unusual };
 

@@ -129,6 +129,10 @@ struct alignas(16) annex {
   u32 zeroed_end;
   u32 end;
 
+  static CARVE_HOST_DEVICE constexpr u32 slots_for(u32 flags) {
+    return (flags & has_narrow) != 0 ? 4 : 1;
+  }
+
   static CARVE_HOST_DEVICE constexpr annex plan(u32 at, u32 bytes, u32 warps, u32 flags) {
     annex made{};
     const auto take = [&](u32 needs, u32 size) {
@@ -137,7 +141,7 @@ struct alignas(16) annex {
       return start;
     };
     const u32 page_count = (bytes + page_bytes - 1) / page_bytes;
-    made.slots = (flags & has_narrow) != 0 ? 4 : 1;
+    made.slots = slots_for(flags);
     made.granules = page_count * (page_bytes / granule_bytes);
     made.threads = warps * lanes_per_warp;
     made.mbarrier_bytes = mbarrier::bytes(warps);

@@ -3,8 +3,8 @@
 
 #include "pages.cuh"
 #include "phases.cuh"
+#include "quick.cuh"
 #include "tensor_box.hpp"
-#include "traffic.cuh"
 
 namespace carve::checker {
 
@@ -21,8 +21,9 @@ CARVE_DEVICE bool admit_range(shadow& block, u32 site, place& at, u32 bytes, u32
   const u32 address = at.address & address_mask;
   const u32 offset = address - at.begin;
   const bool fits = offset <= at.extent && bytes <= at.extent - offset;
-  if (fits && address % alignment == 0) return true;
-  const bool is_misaligned = offset < at.extent && address % alignment != 0;
+  const bool is_aligned = (address & (alignment - 1)) == 0;
+  if (fits && is_aligned) return true;
+  const bool is_misaligned = offset < at.extent && !is_aligned;
   report_fatal(&block, is_misaligned ? sighting::start_misaligned : sighting::out_of_bounds, site,
                {address, at.begin}, {is_misaligned ? alignment : bytes, at.extent});
   return false;
@@ -41,7 +42,7 @@ CARVE_COLD void check_one_buffer(shadow* block, u32 site, u32 address, u32 bytes
 CARVE_DEVICE void check_global(shadow& block, u32 site, const void* pointer, u32 alignment) {
   const auto low = static_cast<u32>(reinterpret_cast<u64>(pointer));
   const bool is_elsewhere = __isShared(pointer) != 0 || __isLocal(pointer) != 0;
-  if (is_elsewhere || low % alignment != 0) {
+  if (is_elsewhere || (low & (alignment - 1)) != 0) {
     report_fatal(&block, is_elsewhere ? sighting::not_global : sighting::global_misaligned, site,
                  {low, 0}, {alignment, 0});
   }
@@ -52,7 +53,8 @@ CARVE_DEVICE u32 words_of(u32 address, u32 bytes) {
 }
 
 // Of 4 to 16 bytes. Copies of one source to one place write the same, and so do not conflict.
-CARVE_DEVICE void start_small_copy(const witness& from, u32 address, ticket made, u32 aim) {
+CARVE_COLD void start_small_copy(witness from, u32 address, ticket made, u32 aim) {
+  use_standard_calls(start_small_copy);
   annex& tables = from.tables();
   ticket& slot = tables.ticket_at(address, tables.slot_of(address));
   if (!from.home().has(checks_races)) return poke(slot, ticket::landed(made.words()));
@@ -65,7 +67,7 @@ CARVE_DEVICE void start_small_copy(const witness& from, u32 address, ticket made
     is_repeated = is_repeated || is_same;
     if (!is_same) report_conflict(from, address, by);
   };
-  for_each_load(from.there(), address, bytes, is_far(from.home()), judge);
+  for_each_load(from.there(), from.home().flags, address, bytes, judge);
   poke(slot, made);
   ask_for_fine_work(from, address);
   // Another lane may have come with this one.
@@ -107,7 +109,8 @@ CARVE_DEVICE void start_cp_async(shadow& block, u32 site, place to, u32 bytes, c
   const ticket made = ticket::in_group(site, thread, by_copy_group,
                                        block.tables.front_of(by_copy_group, thread).open,
                                        words_of(address, bytes), hash);
-  start_small_copy({&block, &block, site, to.begin}, address, made, to_write);
+  if (!start_wide_copy(block, address, made))
+    start_small_copy({&block, &block, site, to.begin}, address, made, to_write);
 }
 
 // st.async and red.async.

@@ -14,20 +14,21 @@ CARVE_DEVICE u32 first_of(u32 address, u32 bytes) {
 }
 
 // Calls `visit(ticket)` for each copy that writes some of `bytes`. Returns the granule's bytes that
-// copies have written.
+// copies have written. `flags` are the kernel's, and fold away where they are constants.
 template <class Visit>
-CARVE_DEVICE u32 for_each_load(shadow& block, u32 address, u32 bytes, bool is_far, Visit visit) {
+CARVE_DEVICE u32 for_each_load(shadow& block, u32 flags, u32 address, u32 bytes, Visit visit) {
+  const bool is_far = (flags & has_peers) != 0;
   annex& tables = block.tables;
   u32 copied = 0;
-  if (block.has(has_small_copies)) {
+  if ((flags & has_small_copies) != 0) {
 #pragma unroll 1
-    for (u32 slot = 0; slot < tables.slots; ++slot) {
+    for (u32 slot = 0; slot < annex::slots_for(flags); ++slot) {
       const ticket by = peek(tables.ticket_at(address, slot), is_far);
       copied |= by.bytes();
       if ((by.bytes() & bytes) != 0) visit(by);
     }
   }
-  if (block.has(has_bulk)) {
+  if ((flags & has_bulk) != 0) {
     const page& around = tables.page_at(address);
     const page_summary summary = peek(around.summary, is_far);
     const claim whole = peek(around.load, is_far);

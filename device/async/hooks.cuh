@@ -60,15 +60,26 @@ CARVE_HOOK void carve_leave_beside_copies(u64 handle) {
   });
 }
 
-// `who` and `when` are a blank mark's. Returns a read_verdict.
-CARVE_HOOK u32 carve_read_quickly(u64 handle, u32 thread, u32 address, u32 who, u32 when, u32 bytes,
-                                  u32 may_race) {
-  const u32 lanes = active_lanes();
-  const u32 verdict = read_quickly(*as_shadow(handle), thread, address & address_mask, {who, when},
-                                   bytes, may_race != 0);
-  regroup(lanes);
-  return verdict;
-}
+// For a read_run in a kernel. `who` and `when` are its blank mark's. Returns a read_verdict.
+#define CARVE_QUICK_READ(name, function)                                                   \
+  CARVE_HOOK u32 name(u64 handle, u32 thread, u32 first, u32 stride, u32 count, u32 bytes, \
+                      u32 who, u32 when, u32 may_race) {                                   \
+    const u32 lanes = active_lanes();                                                      \
+    const u32 verdict = (function)(*as_shadow(handle), {thread,                            \
+                                                        first & address_mask,              \
+                                                        stride,                            \
+                                                        count,                             \
+                                                        bytes,                             \
+                                                        {who, when},                       \
+                                                        may_race != 0});                   \
+    regroup(lanes);                                                                        \
+    return verdict;                                                                        \
+  }
+CARVE_QUICK_READ(carve_read_after_wide_copy, read_after_wide_copies<1>)
+CARVE_QUICK_READ(carve_read_after_wide_copies, read_after_wide_copies<4>)
+CARVE_QUICK_READ(carve_read_after_bulk_copies, read_after_bulk_copies)
+CARVE_QUICK_READ(carve_read_after_any_copies, read_after_any_copies)
+#undef CARVE_QUICK_READ
 
 CARVE_HOOK void carve_access_beside_copies(u64 handle, u32 address, u64 packed, u32 begin,
                                            u32 extent, u32 may_race, u32 verdict) {

@@ -117,9 +117,31 @@ class claimant {
     return summary.filled;
   }
 
+  // For a load of a whole page of the thread's own block. False if there is anything on it that has
+  // not been judged on the page before.
+  CARVE_DEVICE bool take_as_before(page& at, u32 interval) {
+    const page_summary summary = peek(at.summary, false);
+    const mark_pair reads = peek(at.reads, false);
+    const mark_pair writes = peek(at.writes, false);
+    const auto news = [](ticket held, ticket judged) {
+      return (held.who ^ judged.who) | (held.until ^ judged.until);
+    };
+    u32 unusual = summary.has_parts | summary.has_fine_work | writes.marks[0].when |
+                  writes.marks[1].when | news(peek(at.load.by, false), judged_load_);
+#pragma unroll
+    for (u32 index = 0; index < page::most_readers; ++index)
+      unusual |= news(peek(at.readers[index].by, false), judged_readers_[index]);
+    if (unusual != 0 || reads.marks[0].is_of(interval) || reads.marks[1].is_of(interval))
+      return false;
+    if (summary.filled != whole_page) set_bits(&at.summary.filled, whole_page);
+    poke(at.load, {whole_page, by_});
+    return true;
+  }
+
  private:
   CARVE_DEVICE void judge(u32 address, u64 granules, claim other, bool is_source, ticket& judged) {
     other.granules &= granules;
+    if (other.by.is({})) judged = {};
     if (other.granules == 0 || other.by.is(judged)) return;
     judged = other.by;
     if (!is_source && !from_.is_abroad() &&
@@ -171,22 +193,28 @@ class claimant {
     }
   }
 
-  static constexpr ticket nothing_yet = ticket::landed(15);
-
   witness from_;
   ticket by_;
   u32 aim_;
   bool is_far_;
-  ticket judged_load_ = nothing_yet;
-  ticket judged_readers_[page::most_readers] = {nothing_yet, nothing_yet, nothing_yet, nothing_yet};
+  ticket judged_load_ = {};
+  ticket judged_readers_[page::most_readers] = {};
 };
 
 CARVE_COLD void claim_range(witness from, u32 begin, u32 end, ticket by, u32 aim) {
   use_standard_calls(claim_range);
   claimant pages(from, by, aim);
+  const bool may_hurry = aim == to_write && !from.home().has(has_peers | checks_read_fences);
+  const u32 interval = from.time().own().interval;
 #pragma unroll 1
-  for (u32 address = begin / page_bytes * page_bytes; address < end; address += page_bytes)
+  for (u32 address = begin / page_bytes * page_bytes; address < end;) {
     pages.take(address, granules_within(address, begin, end));
+    address += page_bytes;
+    page* next = &from.tables().page_at(address);
+#pragma unroll 1
+    while (may_hurry && address + page_bytes <= end && pages.take_as_before(*next++, interval))
+      address += page_bytes;
+  }
 }
 
 // For a load that cannot be followed further.
@@ -198,7 +226,7 @@ CARVE_COLD void fill_range(shadow* block, u32 begin, u32 end) {
 
 // Whether anything has written any of the granule's bytes; or, with `wholly`, all of them.
 CARVE_COLD bool is_written(shadow* block, u32 address, bool wholly) {
-  const u32 bytes = for_each_load(*block, address, 0, is_far(*block), [](ticket) {}) |
+  const u32 bytes = for_each_load(*block, block->flags, address, 0, [](ticket) {}) |
                     written_among(block->cells(), address, granule_bytes);
   return wholly ? bytes == 0xFFFF : bytes != 0;
 }

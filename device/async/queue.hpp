@@ -22,7 +22,7 @@ struct alignas(16) queue_front {
 
   // False where only the log can tell.
   [[nodiscard]] CARVE_HOST_DEVICE bool is_surely_done(u32 group, u32 interval, bool is_own) const {
-    return group < settled || (group < done && (is_own || done_in < interval));
+    return group < (is_own || done_in < interval ? done : settled);
   }
 };
 

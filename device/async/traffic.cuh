@@ -22,16 +22,17 @@ CARVE_DEVICE mark mark_for(shadow& block, u32 address, u64 packed) {
 }
 
 // Returns the granule's.
-CARVE_DEVICE mark& leave_marks(shadow& block, u32 address, mark now, bool is_write) {
+CARVE_DEVICE mark& leave_marks(shadow& block, u32 flags, u32 address, mark now, bool is_write) {
   annex& tables = block.tables;
-  page* around = block.has(has_bulk) ? &tables.page_at(address) : nullptr;
-  mark* place = &tables.write_at(address, tables.slot_of(address));
+  const u32 slot = address / 4 & (annex::slots_for(flags) - 1);
+  page& around = tables.page_at(address);
+  mark* place = &tables.write_at(address, slot);
   if (is_write) {
     poke(*place, now);
   } else {
-    place = &tables.reads_at(address, tables.slot_of(address)).note(now);
+    place = &tables.reads_at(address, slot).note(now);
   }
-  if (around != nullptr) (is_write ? around->writes : around->reads).note(now);
+  if ((flags & has_bulk) != 0) (is_write ? around.writes : around.reads).note(now);
   return *place;
 }
 
@@ -61,34 +62,14 @@ CARVE_DEVICE bool keep_from_cells(shadow& block, u32 address, u32 bytes, u32 int
   return true;
 }
 
-// The usual read in a kernel, with no call. It is aligned, and `blank` has all of its live bytes.
-CARVE_DEVICE u32 read_quickly(shadow& block, u32 thread, u32 address, mark blank, u32 bytes,
-                              bool may_race) {
-  const uint4 head = *reinterpret_cast<const uint4*>(&block);
-  static_assert(offsetof(shadow, begin) == 0 && offsetof(shadow, flags) == 8);
-  if (address < head.x || address + bytes > head.y || (head.z & has_peers) != 0)
-    return read_is_unusual;
-  if (!is_watched(block, address, bytes)) return read_is_plain;
-  const uint2 time = *reinterpret_cast<const uint2*>(&block.clocks_of(thread).own());
-  const mark now = blank.filled_in(block.tables.first_site, address, thread, time.x, time.y);
-  mark& place = leave_marks(block, address, now, false);
-  bool is_usual = true;
-  const u32 copied = for_each_load(block, address, now.bytes(), false, [&](ticket by) {
-    is_usual &= is_surely_over(block, by, thread, time.x);
-  });
-  if (is_usual && copied == 0) return read_is_plain;
-  const bool is_done = is_usual && (now.bytes() & ~copied) == 0 &&
-                       (!may_race || keep_from_cells(block, address, bytes, time.x, place, now));
-  return is_done ? read_is_done : read_is_unusual;
-}
-
 // The usual store, after it is done: to bytes that no copy has written, and that none still reads.
 CARVE_DEVICE bool watch_store_quickly(shadow& block, u32 address, u64 packed) {
   if (block.has(has_peers)) return false;
   const mark now = mark_for(block, address, packed);
   const u32 interval = block.clocks_of(now.thread()).own().interval;
-  leave_marks(block, address, now, true);
-  if (for_each_load(block, address, 0, false, [](ticket) {}) != 0) return false;
+  const u32 flags = block.flags & ~has_peers;
+  leave_marks(block, flags, address, now, true);
+  if (for_each_load(block, flags, address, 0, [](ticket) {}) != 0) return false;
   bool is_usual = true;
   for_each_reader(block, address, false, [&](ticket by) {
     is_usual &= by.kind() != by_phase && is_surely_over(block, by, now.thread(), interval);
@@ -99,10 +80,9 @@ CARVE_DEVICE bool watch_store_quickly(shadow& block, u32 address, u64 packed) {
 // Against copies and wgmma. Returns the granule's bytes that copies have written.
 CARVE_DEVICE u32 check_against_copies(const witness& from, u32 address, u32 bytes, u32 kind) {
   const bool judges = from.home().has(checks_races);
-  const u32 copied =
-      for_each_load(from.there(), address, bytes, is_far(from.home()), [&](ticket by) {
-        if (judges && !from.knows(by)) report_conflict(from, first_of(address, bytes), by);
-      });
+  const u32 copied = for_each_load(from.there(), from.home().flags, address, bytes, [&](ticket by) {
+    if (judges && !from.knows(by)) report_conflict(from, first_of(address, bytes), by);
+  });
   if (judges && writes(kind)) check_readers(from, first_of(address, bytes));
   return copied;
 }
@@ -118,7 +98,7 @@ CARVE_COLD u32 watch_access(shadow* block_at, u32 address, u64 packed, u32 begin
   const witness from{&block, &block, global_site(access.site), begin};
   const u32 bytes = granule_bytes_of(address, packed);
   const mark now = mark_for(block, address, packed);
-  mark& place = leave_marks(block, address, now, writes(access.kind));
+  mark& place = leave_marks(block, block.flags, address, now, writes(access.kind));
   const u32 copied = check_against_copies(from, address, bytes, access.kind);
   const bool judges = block.has(checks_races);
   if (judges && writes(access.kind) && copied != 0) {

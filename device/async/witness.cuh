@@ -89,19 +89,24 @@ CARVE_COLD bool knows_end(shadow* home_at, shadow* there_at, ticket by, bool is_
 }
 
 // The usual answers of knows_end in the thread's own block, in one load. False if it must be asked.
+CARVE_DEVICE bool is_phase_surely_over(shadow& block, ticket by, u32 thread) {
+  mbarrier& barrier = block.tables.mbarrier_at(by.barrier());
+  const observation sight =
+      peek(barrier.sights_of(by.phase(0), block.warps)[thread / lanes_per_warp], false);
+  return sight.shows(by.phase(sight.ended()), thread % lanes_per_warp);
+}
+
+CARVE_DEVICE bool is_group_surely_over(shadow& block, u32 kind, ticket by, u32 thread,
+                                       u32 interval) {
+  const bool is_own = thread - by.thread() < (kind == by_wgmma_group ? warpgroup_threads : 1);
+  const queue_front front = peek(block.tables.front_of(kind, is_own ? thread : by.thread()), false);
+  return front.is_surely_done(by.group(front.open), interval, is_own);
+}
+
 CARVE_DEVICE bool is_surely_over(shadow& block, ticket by, u32 thread, u32 interval) {
   if (by.is_landed()) return true;
-  if (by.kind() == by_phase) {
-    mbarrier& barrier = block.tables.mbarrier_at(by.barrier());
-    const observation sight =
-        peek(barrier.sights_of(by.phase(0), block.warps)[thread / lanes_per_warp], false);
-    return sight.shows(by.phase(sight.ended()), thread % lanes_per_warp);
-  }
-  const u32 owners = by.kind() == by_wgmma_group ? warpgroup_threads : 1;
-  const bool is_own = thread - by.thread() < owners;
-  const queue_front front =
-      peek(block.tables.front_of(by.kind(), is_own ? thread : by.thread()), false);
-  return front.is_surely_done(by.group(front.open), interval, is_own);
+  return by.kind() == by_phase ? is_phase_surely_over(block, by, thread)
+                               : is_group_surely_over(block, by.kind(), by, thread, interval);
 }
 
 // The calling thread, at an instruction that touches the memory of block `there`.

@@ -1,6 +1,6 @@
 #include "accesses.hpp"
 
-#include <shadow.hpp>
+#include "shortcuts.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -47,8 +47,8 @@ void check_space(const workpiece& work, int at, std::size_t operand, std::uint32
   work.out.call("carve_refuse", +checker::sighting::generic_as_shared, site, "%carve_address");
 }
 
-access_writer::access_writer(const workpiece& work, bool follows_flags)
-    : work_(work), function_(work.function), out_(work.out), follows_flags_(follows_flags) {
+access_writer::access_writer(const workpiece& work)
+    : work_(work), function_(work.function), out_(work.out) {
   const reads loads(function_, work.traced);
   for (int at = 0; at < function_.size(); ++at) {
     if (function_.body[at].opcode != "ld" || !work.traced.may_touch_shared(at)) continue;
@@ -58,10 +58,12 @@ access_writer::access_writer(const workpiece& work, bool follows_flags)
       for (const real_use& use : read.check.uses) late_reads_.insert({use.at, {at, &read, &use}});
     }
   }
+  if (work.is_beside_copies()) plan_runs();
 }
 
 std::string access_writer::registers() const {
-  return late_count_ == 0 ? "" : join(".reg .pred %carve_due<", late_count_, ">;\n");
+  return join(".reg .pred %carve_due<", late_count_ + 1, ">;\n.reg .b32 %carve_run<",
+              runs_.size() + 1, ">;\n");
 }
 
 bool access_writer::may_race(int at) const {
@@ -81,60 +83,65 @@ std::string access_writer::describe(int at, footprint covers) const {
   return join("%carve_address, ", covers.packed(), "U, ", out_.bounds(at));
 }
 
+// Nothing if the live bytes have a gap.
+std::optional<checker::mark> access_writer::blank_for(int at, const footprint& covers) const {
+  const checker::mark blank = checker::mark::blank(site_of(at), covers.live, checker::mark::plain);
+  if (!work_.has_sure_shadow || function_.steps[at].op.kind != checker::read ||
+      blank.bytes() != covers.live)
+    return {};
+  return blank;
+}
+
+void access_writer::plan_runs() {
+  std::vector<load_form> loads;
+  for (const auto& [at, read] : reads_) {
+    const auto blank = blank_for(at, read.check.covers);
+    if (blank && reads_.count(at) == 1 && read.due.empty() && function_.body[at].guard.empty() &&
+        function_.steps[at].op.in == space::shared) {
+      loads.push_back({at, std::uint64_t{blank->who} << 32 | blank->when |
+                               read.check.covers.log_bytes << 1 | +may_race(at)});
+    }
+  }
+  for (read_run& run : find_runs(function_, loads)) {
+    if (run.loads.size() == 1) continue;
+    for (const int at : run.loads) run_of_[at] = static_cast<int>(runs_.size());
+    runs_.push_back(std::move(run));
+  }
+}
+
+// Returns the register that holds the verdict. A run is checked at its first load.
+std::string access_writer::try_quickly(int at, const footprint& covers) const {
+  const auto blank = blank_for(at, covers);
+  const auto number = run_of_.find(at);
+  if (number == run_of_.end()) {
+    if (!blank) return join(+checker::read_is_unusual);
+    read_quickly(work_, at, {*blank, covers.bytes(), may_race(at), covers.bytes(), 1}, "%carve_b");
+    return "%carve_b";
+  }
+  const read_run& run = runs_[number->second];
+  std::string verdict = join("%carve_run", number->second);
+  if (!blank || at != run.loads.front()) return verdict;
+  const auto own = static_cast<std::int32_t>(
+      address_of(function_.body[at], function_.steps[at].op.address).offset);
+  out_.line("sub.s32 %carve_address, %carve_address, ", own - run.lowest);
+  read_quickly(work_, at, {*blank, covers.bytes(), may_race(at), run.stride, run.loads.size()},
+               verdict);
+  out_.line("add.s32 %carve_address, %carve_address, ", own - run.lowest);
+  return verdict;
+}
+
 void access_writer::check(int at, const footprint& covers, std::string_view offset) const {
   out_.locate(at, offset);
   const std::string arguments = describe(at, covers);
   if (work_.is_beside_copies()) {
-    out_.line("mov.u32 %carve_b, ", +checker::read_is_unusual);
-    if (work_.has_sure_shadow && function_.steps[at].op.kind == checker::read)
-      try_quickly(at, covers);
-    return out_.call("carve_access_beside_copies", arguments, +may_race(at), "%carve_b");
+    const std::string verdict = try_quickly(at, covers);
+    out_.line("setp.ne.u32 %carve_test, ", verdict, ", ", +checker::read_is_done);
+    out_.only_if("%carve_test");
+    return out_.call("carve_access_beside_copies", arguments, +may_race(at), verdict);
   }
   if (may_race(at)) return out_.call("carve_access", arguments);
-  if (work_.has_sure_shadow) skip_if_written(at, covers);
+  if (work_.has_sure_shadow) skip_if_written(work_, at, covers.bytes());
   out_.call("carve_access_alone", arguments);
-}
-
-// Sets %carve_test if the access is misaligned, or not wholly in the array whose bounds are set.
-void access_writer::test_bounds(int at, std::uint32_t bytes) const {
-  out_.line("and.b32 %carve_a, %carve_address, ", bytes - 1,
-            ";\nsetp.ne.u32 %carve_test, %carve_a, 0");
-  const int id = work_.traced.of_access(at).array;
-  if (id == nothing) return;
-  const array& within = function_.variables[id].named;
-  out_.line("sub.s32 %carve_flag, ", within.is_dynamic ? "%carve_extent" : join(within.bytes), ", ",
-            bytes - 1);
-  out_.line("max.s32 %carve_flag, %carve_flag, 0;\nsub.u32 %carve_a, %carve_address, %carve_begin");
-  out_.line("setp.ge.or.u32 %carve_test, %carve_a, %carve_flag, %carve_test");
-}
-
-// Leaves a verdict in %carve_b, and narrows to where there is more to do.
-void access_writer::try_quickly(int at, const footprint& covers) const {
-  const checker::mark blank = checker::mark::blank(site_of(at), covers.live, checker::mark::plain);
-  if (blank.bytes() != covers.live) return;
-  test_bounds(at, covers.bytes());
-  out_.line("not.pred %carve_test, %carve_test");
-  if (out_.is_conditional()) out_.line("and.pred %carve_test, %carve_test, %carve_on");
-  out_.call_if("%carve_test", "%carve_b", "carve_read_quickly",
-               join(out_.handle(), ", %carve_thread, %carve_address, ", blank.who, ", ", blank.when,
-                    ", ", covers.bytes(), ", ", +may_race(at)));
-  out_.line("setp.ne.u32 %carve_test, %carve_b, ", +checker::read_is_done);
-  out_.only_if("%carve_test");
-}
-
-// The commonest case needs no call: the access is in its array, and known to be written.
-void access_writer::skip_if_written(int at, const footprint& covers) const {
-  if (work_.traced.of_access(at).array == nothing) return;
-  const std::uint32_t bytes = covers.bytes();
-  test_bounds(at, bytes);
-  out_.line("shr.u32 %carve_a, %carve_address, 5;\nand.b32 %carve_a, %carve_a, ",
-            sizeof(checker::shadow::written_words) - 4);
-  out_.line("cvt.u64.u32 %carve_wide, %carve_a;\nadd.s64 %carve_wide, %carve_wide, %carve_block");
-  out_.line("ld.global.u32 %carve_a, [%carve_wide+", offsetof(checker::shadow, written_words), "]");
-  out_.line("shr.u32 %carve_b, %carve_address, 2;\nshf.r.wrap.b32 %carve_a, %carve_a, 0, %carve_b");
-  out_.line("not.b32 %carve_a, %carve_a;\nand.b32 %carve_a, %carve_a, ", low_bits((bytes + 3) / 4));
-  out_.line("setp.ne.or.u32 %carve_test, %carve_a, 0, %carve_test");
-  out_.only_if("%carve_test");
 }
 
 void access_writer::check_abroad(int at) const {
@@ -157,7 +164,8 @@ void access_writer::rewrite_access(int at) const {
   const step& here = function_.steps[at];
   if (work_.traced.may_touch_shared(at)) {
     check_space(work_, at, here.op.address, site_of(at));
-    if (work_.among == company::cluster && work_.traced.may_touch_peer(at)) check_abroad(at);
+    if (work_.may_have(detail::catalog::has_peers) && work_.traced.may_touch_peer(at))
+      check_abroad(at);
     if (here.op.kind == checker::write) return replace_store(at);
     if (function_.body[at].opcode == "ld") {
       check_load(at);
@@ -166,7 +174,9 @@ void access_writer::rewrite_access(int at) const {
       check(at, covering(here.op.bytes(), here.op.reads));
     }
   }
-  const bool is_flag = follows_flags_ && checker::is_atomic(here.op.kind);
+  // Where there are handoffs, an atomic access in any space may be one.
+  const bool is_flag =
+      work_.may_have(detail::catalog::hands_off) && checker::is_atomic(here.op.kind);
   if (is_flag) {
     out_.begin(at);
     out_.name_flag(at);

@@ -1,10 +1,14 @@
 // Writes each access to memory with its checks.
 #pragma once
 
+#include "read_runs.hpp"
 #include "reads.hpp"
 #include "workpiece.hpp"
 
+#include <async/mark.hpp>
+
 #include <map>
+#include <optional>
 #include <string>
 
 namespace carve::rewriter {
@@ -14,8 +18,7 @@ void check_space(const workpiece& work, int at, std::size_t operand, std::uint32
 
 class access_writer {
  public:
-  // If `follows_flags`, atomic accesses in any space may order threads.
-  access_writer(const workpiece& work, bool follows_flags);
+  explicit access_writer(const workpiece& work);
 
   // For the start of the body.
   [[nodiscard]] std::string registers() const;
@@ -42,9 +45,10 @@ class access_writer {
   [[nodiscard]] std::uint32_t site_of(int at) const;
   [[nodiscard]] std::string describe(int at, checker::footprint covers) const;
   void check(int at, const checker::footprint& covers, std::string_view offset = {}) const;
-  void test_bounds(int at, std::uint32_t bytes) const;
-  void try_quickly(int at, const checker::footprint& covers) const;
-  void skip_if_written(int at, const checker::footprint& covers) const;
+  [[nodiscard]] std::optional<checker::mark> blank_for(int at,
+                                                       const checker::footprint& covers) const;
+  void plan_runs();
+  [[nodiscard]] std::string try_quickly(int at, const checker::footprint& covers) const;
   void check_abroad(int at) const;
   void set_value(int at) const;
   void check_load(int at) const;
@@ -55,10 +59,11 @@ class access_writer {
   const workpiece& work_;
   const flow& function_;
   emitter& out_;
-  bool follows_flags_;
   std::multimap<int, planned_read> reads_;  // by their load
   std::multimap<int, late_read> late_reads_;
   int late_count_ = 0;
+  std::vector<read_run> runs_;
+  std::map<int, int> run_of_;  // by load
 };
 
 }  // namespace carve::rewriter

@@ -48,6 +48,8 @@ void survey(const flow& function, const origins& traced, catalog::function& know
       known.traits |= catalog::may_meet_grid;
     }
     if (op.does == action::unmodelled) add_once(known.unmodelled, family(one));
+    if (op.does == action::call && callee(one) == "carve_add_buffer")
+      known.traits |= catalog::has_arena;
     if (op.does != action::call || is_builtin(callee(one)) || is_failure(callee(one))) continue;
     if (function.operand_variable(at, one.operands[0][0] == "(" ? 1 : 0) != nothing) {
       known.traits |= catalog::calls_indirectly;
@@ -55,11 +57,6 @@ void survey(const flow& function, const origins& traced, catalog::function& know
       add_once(known.callees, std::string(callee(one)));
     }
   }
-}
-
-company company_of(std::uint32_t traits) {
-  if ((traits & catalog::has_peers) != 0) return company::cluster;
-  return (traits & catalog::is_asynchronous) != 0 ? company::asynchronous : company::plain;
 }
 
 void enter_kernel(const workpiece& work, const module_context& context, std::uint32_t ordinal) {
@@ -71,7 +68,7 @@ void enter_kernel(const workpiece& work, const module_context& context, std::uin
   const auto first = std::ranges::find_if_not(work.places, &place::empty);
   const std::uint32_t site = work.catalog.site(first == work.places.end() ? place{} : *first, "");
   work.out.call_for("%carve_block",
-                    work.among == company::cluster ? "carve_enter_cluster" : "carve_enter",
+                    work.may_have(catalog::has_peers) ? "carve_enter_cluster" : "carve_enter",
                     join(ordinal, ", ", site, ", %carve_begin, %carve_a, %carve_b, %carve_flag"));
 }
 
@@ -221,7 +218,8 @@ std::optional<std::string> instrument(const ptx::item& original, module_context&
   const bool is_open =
       !is_kernel || !known.callees.empty() || (known.traits & catalog::calls_indirectly) != 0;
   const bool has_shadow = is_open || (known.traits & catalog::uses_shared) != 0;
-  const std::uint32_t nearby = is_open ? context.traits : known.traits;
+  const std::uint32_t nearby =
+      known.traits | (is_open ? context.traits | catalog::has_narrow | catalog::has_arena : 0);
   const bool has_twin = is_kernel && !context.is_debug &&
                         (known.traits & catalog::uses_shared) != 0 && can_copy_body(original);
 
@@ -233,12 +231,11 @@ std::optional<std::string> instrument(const ptx::item& original, module_context&
                        context.catalog,
                        out,
                        is_atomic_function(original.name),
-                       company_of(nearby),
-                       (nearby & catalog::has_mbarriers) != 0,
+                       nearby,
                        has_twin};
-  const access_writer accesses(work, (nearby & catalog::hands_off) != 0);
+  const access_writer accesses(work);
   out.text = join(emitter::registers, accesses.registers());
-  if (work.may_have_mbarriers) out.line("mov.u32 %carve_tried, 0xFFFFFFFF");
+  if (work.may_have(catalog::has_mbarriers)) out.line("mov.u32 %carve_tried, 0xFFFFFFFF");
   if (is_kernel && has_shadow) enter_kernel(work, context, ordinal);
   if (!has_shadow) out.line("mov.u64 %carve_block, ", checker::shadow_absent);
   if (has_twin) {

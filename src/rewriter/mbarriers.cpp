@@ -42,6 +42,7 @@ void follow_wait(const workpiece& work, const statement& one, const std::string&
     out.line("selp.u32 %carve_b, 0, 1, %carve_test");
   }
   // Tries that fail would crowd out the threads that they wait for.
+  out.line("@!", ended, " nanosleep.u32 1000");
   out.line("mov.u32 %carve_a, %clock;\nshr.u32 %carve_a, %carve_a, 21");
   out.line("setp.ne.or.u32 %carve_test, %carve_a, %carve_tried, ", ended);
   out.line("mov.u32 %carve_tried, %carve_a;\nselp.u32 %carve_a, 1, 0, ", ended);

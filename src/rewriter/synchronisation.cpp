@@ -9,7 +9,7 @@ namespace {
 
 // The barrier itself. Where a wait on an mbarrier may hang, its report says who stands here.
 void stand_at(const workpiece& work, int at, bool waits) {
-  const bool tells = waits && work.may_have_mbarriers;
+  const bool tells = waits && work.may_have(detail::catalog::has_mbarriers);
   if (tells) work.out.call("carve_stand_at", work.catalog.site(work.places[at], "barrier") + 1);
   work.out.text += ptx::write(work.function.body[at]);
   if (tells) work.out.call("carve_stand_at", 0);

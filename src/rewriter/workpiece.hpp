@@ -16,9 +16,6 @@ namespace carve::rewriter {
 
 constexpr const char* whole_warp = "0xffffffff";
 
-// What a function, or anything that may run in one kernel with it, has in it.
-enum class company : std::uint8_t { plain, asynchronous, cluster };
-
 struct workpiece {
   const flow& function;
   const origins& traced;
@@ -27,11 +24,11 @@ struct workpiece {
   cataloguer& catalog;
   emitter& out;
   bool is_atomic_function;  // such as atomicAdd, which is not inlined under -G
-  company among;
-  bool may_have_mbarriers;
-  bool has_sure_shadow;  // blocks that have none run another copy of the body
+  std::uint32_t nearby;     // its traits, and those of whatever may run in one kernel with it
+  bool has_sure_shadow;     // blocks that have none run another copy of the body
 
-  [[nodiscard]] bool is_beside_copies() const { return among != company::plain; }
+  [[nodiscard]] bool may_have(detail::catalog::trait any) const { return (nearby & any) != 0; }
+  [[nodiscard]] bool is_beside_copies() const { return may_have(detail::catalog::is_asynchronous); }
 
   // With the array that its address was traced to.
   [[nodiscard]] std::uint32_t site_of(int at, const std::string& action) const {

@@ -47,6 +47,7 @@ struct catalog {
     may_visit = 1 << 15,      // loads or stores through what may be one
     has_ticks = 1 << 16,      // as the checker's flag, beside handoffs and wgmma
     may_meet_grid = 1 << 17,  // has atomic or volatile accesses that may be global
+    has_arena = 1 << 18,
 
     is_asynchronous = has_small_copies | has_bulk | has_mbarriers | has_peers,
   };

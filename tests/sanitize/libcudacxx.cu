@@ -162,9 +162,11 @@ __global__ void global_barrier(const int* in, int* out) {
   run_on_barrier(reinterpret_cast<device_barrier*>(global_room[blockIdx.x]), in, out);
 }
 
+// As a local variable it hangs with no checker too: ptxas 13.0 merges its lanes' atomics into one.
 __global__ void thread_barrier(const int* in, int* out) {
+  using own_barrier = cuda::barrier<cuda::thread_scope_thread>;
   __shared__ stage loaded;
-  cuda::barrier<cuda::thread_scope_thread> own;
+  own_barrier& own = (*shared_room<own_barrier[threads]>())[thread()];
   init(&own, 1);
   for (int step = 0; step < steps; ++step) {
     load(cg::this_thread_block(), loaded, in, step, own);

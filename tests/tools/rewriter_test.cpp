@@ -7,6 +7,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <regex>
+
 namespace carve {
 namespace {
 
@@ -65,7 +67,7 @@ std::vector<std::string> hooks_in(const std::string& body) {
 }
 
 bool is_checked_late(const std::string& body) {
-  return rewritten(body).ptx.find("%carve_due") != std::string::npos;
+  return rewritten(body).ptx.find("%carve_due0") != std::string::npos;
 }
 
 const std::string use_r3 = "add.s32 %r9, %r3, 1; st.global.u32 [%rd0], %r9;";
@@ -266,6 +268,23 @@ TEST(Copies, WaitingForAllCommitsFirstAndAGlobalFenceIsNone) {
   const std::string copy = "cp.async.cg.shared.global [%r2], [%rd0], 16;";
   EXPECT_THAT(hooks_in(copy + "cp.async.wait_all; fence.proxy.async.global; fence.proxy.async;"),
               ElementsAre("cp_async", "commit_group", "wait_group", "proxy_fence"));
+}
+
+TEST(Copies, EvenlySpacedReadsAreCheckedTogetherUpToAWaitOrANewBase) {
+  const auto load = [](int offset) {
+    return "ld.shared.u32 %r3, [%r2+" + std::to_string(offset) + "];" + use_r3;
+  };
+  const auto runs_in = [](const std::string& reads) {
+    const std::string text = rewritten("cp.async.ca.shared.global [%r2], [%rd0], 4;" + reads).ptx;
+    const std::regex call("_copies, .%carve_block, %carve_thread, %carve_address, (\\d+, \\d+)");
+    return std::vector<std::string>(std::sregex_token_iterator(text.begin(), text.end(), call, 1),
+                                    {});
+  };
+  EXPECT_THAT(runs_in(load(16) + load(4) + load(0) + load(32) + load(20)),
+              ElementsAre("16, 3", "16, 2"));
+  EXPECT_THAT(runs_in(load(0) + load(8) + "cp.async.wait_all;" + load(16)),
+              ElementsAre("8, 2", "4, 1"));
+  EXPECT_THAT(runs_in(load(0) + "add.s32 %r2, %r2, 4;" + load(8)), ElementsAre("4, 1", "4, 1"));
 }
 
 TEST(Mbarriers, EachFormCountsItsOwnArrivalsAndBytes) {
