@@ -47,8 +47,9 @@ struct sighting {
     global_out_of_bounds,  // the copy's bytes, and the array's; `address` is the offset
     global_misaligned,     // the alignment; `address` is the low half
     not_global,
-    bulk_size,    // the bytes
-    source_size,  // the source's bytes, and the copy's
+    bulk_size,          // the bytes
+    source_size,        // the source's bytes, and the copy's
+    barrier_elsewhere,  // the rank of its block
     no_init,
     init_unordered,  // a rival
     bad_count,       // the count
@@ -64,7 +65,7 @@ struct sighting {
     race,            // a rival
     copy_conflict,   // a rival
     no_proxy_fence,  // a rival
-    never_awaited,
+    never_awaited,   // 1 if it is the source that goes
     // Notes.
     partly_checked,
     no_shadow_left,

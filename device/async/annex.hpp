@@ -53,6 +53,17 @@ struct alignas(16) fence_history {
   u64 previous;
 };
 
+// The ticks of one warp below these were known to a thread at its last two proxy fences.
+struct alignas(4) outlook {
+  static constexpr u32 all = 0xFFFF;
+
+  std::uint16_t last;
+  std::uint16_t previous;
+
+  static CARVE_HOST_DEVICE std::uint16_t narrow(u32 until) { return until < all ? until : all; }
+  static CARVE_HOST_DEVICE bool covers(u32 until, u32 tick) { return tick < until || until == all; }
+};
+
 // Of the wait that a thread is failing, in the watchdog's ticks.
 struct alignas(16) vigil {
   u32 looked_at;
@@ -94,6 +105,7 @@ struct alignas(16) cluster_state {
   u32 barriers;  // that some thread has passed
   u32 has_left;
   u32 departures;                   // of blocks; only the first's is used
+  claim last_send;                  // from this block to a peer; `granules` is 0 until there is one
   visitor last_visits[most_peers];  // by each peer
   // For each peer: the moments of each warp, and then of all, before which this block knows it.
   u64 heard[most_peers][33];
@@ -164,7 +176,7 @@ struct alignas(16) annex {
     made.barrier_roster = take(has_mbarriers, sizeof(roster));
     made.cluster = take(has_peers, sizeof(cluster_state));
     made.zeroed_end = at;
-    made.outlooks = take(has_bulk, made.threads * (warps + 1) * sizeof(u32));
+    made.outlooks = take(has_bulk, made.threads * (warps + 1) * sizeof(outlook));
     made.mbarriers = take(has_mbarriers, mbarrier::most * made.mbarrier_bytes);
     made.end = at;
     return made;
@@ -204,9 +216,8 @@ struct alignas(16) annex {
   CARVE_HOST_DEVICE vigil& vigil_of(u32 thread) { return at<vigil>(vigils, thread); }
   CARVE_HOST_DEVICE thread_state& state_of(u32 thread) { return at<thread_state>(states, thread); }
 
-  // The ticks of `warp` below this were known to `thread` at its last proxy fence.
-  CARVE_HOST_DEVICE u32& outlook(u32 thread, u32 warp) {
-    return at<u32>(outlooks, (warp + 1) * threads + thread);
+  CARVE_HOST_DEVICE outlook& outlook_of(u32 thread, u32 warp) {
+    return at<outlook>(outlooks, (warp + 1) * threads + thread);
   }
   // Which of those hold a value.
   CARVE_HOST_DEVICE u32& fenced_warps(u32 thread) { return at<u32>(outlooks, thread); }

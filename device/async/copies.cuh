@@ -113,10 +113,18 @@ CARVE_DEVICE void start_cp_async(shadow& block, u32 site, place to, u32 bytes, c
     start_small_copy({&block, &block, site, to.begin}, address, made, to_write);
 }
 
+// A copy counts on an mbarrier of the block that it goes to.
+CARVE_DEVICE void check_one_block(shadow& block, u32 site, u32 how, u32 address, u32 barrier) {
+  if (rank_in(block, address, how) == rank_in(block, barrier, how)) return;
+  report_fatal(&block, sighting::barrier_elsewhere, site, {((address >> 24) + 1) << 24, 0},
+               {barrier >> 24, 0});
+}
+
 // st.async and red.async.
 CARVE_DEVICE void start_async_store(shadow& block, u32 site, u32 how, place to, u32 bytes,
                                     u32 barrier) {
   if (!admit_range(block, site, to, bytes, bytes)) return;
+  check_one_block(block, site, how, to.address, barrier);
   shadow* there = reach(block, rank_in(block, to.address, how), site, true);
   if (there == nullptr) return;
   const u32 address = to.address & address_mask;
@@ -128,9 +136,8 @@ CARVE_DEVICE void start_async_store(shadow& block, u32 site, u32 how, place to, 
 }
 
 // One side of a bulk copy. For a tensor, `global` is its map. A box with no bytes is refused.
-CARVE_COLD tensor_box admit_bulk(shadow* block, u32 site, u32 how, place& at, const void* global,
-                                 u32 bytes) {
-  use_standard_calls(admit_bulk);
+CARVE_DEVICE tensor_box admit_bulk(shadow* block, u32 site, u32 how, place& at, const void* global,
+                                   u32 bytes) {
   tensor_box box{bytes, bytes};
   if ((how & is_tensor) != 0) {
     box = tensor_box::of(static_cast<const u32*>(global));
@@ -146,9 +153,8 @@ CARVE_COLD tensor_box admit_bulk(shadow* block, u32 site, u32 how, place& at, co
 }
 
 // Into block `rank`. Returns its ticket.
-CARVE_COLD ticket start_bulk_load(shadow* block, u32 site, u32 how, u32 rank, place to,
-                                  tensor_box box, u32 barrier) {
-  use_standard_calls(start_bulk_load);
+CARVE_DEVICE ticket start_bulk_load(shadow* block, u32 site, u32 how, u32 rank, place to,
+                                    tensor_box box, u32 barrier) {
   shadow* there = reach(*block, rank, site, true);
   if (there == nullptr) return ticket::landed(15);
   const witness from{block, there, site, to.begin};
@@ -192,7 +198,7 @@ CARVE_DEVICE void check_stores_are_over(shadow& block) {
   const thread_state& own = block.tables.state_of(thread_rank());
   if (own.last_store != 0 &&
       own.last_store_group >= block.tables.front_of(by_bulk_group, thread_rank()).done) {
-    report(&block, sighting::never_awaited, own.last_store - 1, thread_rank(), {}, {});
+    report(&block, sighting::never_awaited, own.last_store - 1, thread_rank(), {}, {1, 0});
   }
 }
 

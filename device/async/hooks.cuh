@@ -81,17 +81,22 @@ CARVE_QUICK_READ(carve_read_after_bulk_copies, read_after_bulk_copies)
 CARVE_QUICK_READ(carve_read_after_any_copies, read_after_any_copies)
 #undef CARVE_QUICK_READ
 
+// For `count` accesses, `stride` bytes apart, that a quick read has left with `verdict`.
 CARVE_HOOK void carve_access_beside_copies(u64 handle, u32 address, u64 packed, u32 begin,
-                                           u32 extent, u32 may_race, u32 verdict) {
+                                           u32 extent, u32 may_race, u32 verdict, u32 stride,
+                                           u32 count) {
   const u32 lanes = active_lanes();
   const auto shortcut = [&](shadow& block) {
     return (verdict == read_is_plain || !block.has(has_marks)) &&
            (may_race != 0 ? records_read(block, address, packed)
                           : reads_written(block, address, packed));
   };
-  if (!take(handle, address, packed, begin, extent, shortcut))
-    access_in_full_beside_copies(handle, address, packed, begin, extent, may_race != 0);
-  regroup(lanes);
+#pragma unroll 1
+  for (; count != 0; --count, address += stride) {
+    if (!take(handle, address, packed, begin, extent, shortcut))
+      access_in_full_beside_copies(handle, address, packed, begin, extent, may_race != 0);
+    regroup(lanes);
+  }
 }
 
 // After carve_store.
@@ -144,6 +149,7 @@ CARVE_HOOK void carve_bulk_load(u64 handle, u32 how, u32 address, u32 begin, u32
     const tensor_box box = admit_bulk(&block, site_in(how), how, to, source, bytes);
     if (box.bytes == 0) return;
     const bool spreads = (how & is_multicast) != 0 && block.has(has_peers);
+    if ((how & is_multicast) == 0) check_one_block(block, site_in(how), how, address, barrier);
     for_each_bit(spreads ? ranks : 1U << rank_in(block, address, how), [&](u32 rank) {
       start_bulk_load(&block, site_in(how), how, rank, to, box, barrier);
     });
@@ -167,9 +173,12 @@ CARVE_HOOK void carve_bulk_send(u64 handle, u32 how, u32 address, u32 begin, u32
     place source{source_address, 0, whole_allocation};
     const tensor_box box = admit_bulk(&block, site_in(how), how, to, nullptr, bytes);
     if (box.bytes == 0 || !admit_range(block, site_in(how), source, bytes, 16)) return;
+    check_one_block(block, site_in(how), how, address, barrier);
     const u32 rank = rank_in(block, address, how);
     const ticket made = start_bulk_load(&block, site_in(how), how, rank, to, box, barrier);
     read_in_bulk(&block, site_in(how), source, box, made.is_landed() ? made : made.with_rank(rank));
+    if (rank != block.tables.rank && !made.is_landed())
+      poke(block.tables.peers().last_send, {1, made.with_rank(rank)});
   });
 }
 

@@ -1,7 +1,8 @@
 // Order between the blocks of a cluster.
 //
-// Cluster barriers are exact. A handoff is rounded: whoever takes one learns, for its whole block,
-// all that any peer has handed to anyone by then.
+// It is kept for a block, not for each thread. One that passes a cluster barrier learns all that
+// came before each arrival, and one that takes a handoff learns all that any peer has handed to
+// anyone.
 #pragma once
 
 #include "witness.cuh"
@@ -107,6 +108,9 @@ CARVE_DEVICE void check_visits_are_over(shadow& block) {
     report(&block, sighting::peer_may_exit, last.site, sighting::party(last.thread, rank),
            {(block.tables.rank + 1) << 24, 0}, {});
   }
+  const claim sent = peek(cluster.last_send, true);
+  if (sent.granules != 0 && !knows_end(&block, &block, sent.by, true))
+    report(&block, sighting::never_awaited, sent.by.site(), sent.by.thread(), {}, {1, 0});
 }
 
 }  // namespace carve::checker

@@ -8,36 +8,42 @@ namespace carve::checker {
 
 CARVE_DEVICE void fence_proxies(shadow& block) {
   const clocks time = block.clocks_of(thread_rank());
-  fence_history& fences = block.tables.fences_of(time.thread);
-  const u64 previous = fences.last;
+  annex& tables = block.tables;
   const thread_clock clock = time.own();
-  for_each_bit(clock.known_warps, [&](u32 warp) {
-    const horizon seen = time.horizon_of(time.thread, warp);
-    block.tables.outlook(time.thread, warp) = larger(seen.all, seen.some);
+  const u64 previous = tables.fences_of(time.thread).last;
+  const u32 fenced_before = previous >> 32 == clock.interval ? tables.fenced_warps(time.thread) : 0;
+  const u32 warps = clock.known_warps | 1U << time.warp();
+  for_each_bit(warps, [&](u32 warp) {
+    const horizon seen =
+        has_bit(clock.known_warps, warp) ? time.horizon_of(time.thread, warp) : horizon{};
+    u32 until = larger(seen.all, seen.some);
+    if (warp == time.warp())
+      until = clock.known_lanes != 0 ? last_tick : larger(until, clock.floor);
+    outlook& kept = tables.outlook_of(time.thread, warp);
+    kept = {outlook::narrow(until), has_bit(fenced_before, warp) ? kept.last : outlook::narrow(0)};
   });
-  u32& of_own = block.tables.outlook(time.thread, time.warp());
-  of_own = clock.known_lanes != 0
-               ? last_tick
-               : larger(clock.floor, has_bit(clock.known_warps, time.warp()) ? of_own : 0);
   time.advance();
-  poke(fences, {time.now(), previous});
-  block.tables.fenced_warps(time.thread) = clock.known_warps | 1U << time.warp();
+  poke(tables.fences_of(time.thread), {time.now(), previous});
+  tables.fenced_warps(time.thread) = warps;
 }
 
 // Only a thread's last two fences are kept. The older stands for all before it, so it need not be
 // known to the caller.
 CARVE_DEVICE bool is_fenced_by(shadow& block, u32 fencer, mark left, u64 moment) {
-  const fence_history fences = peek(block.tables.fences_of(fencer), false);
-  if (fences.last >> 32 < moment >> 32) return false;
+  annex& tables = block.tables;
+  const fence_history fences = peek(tables.fences_of(fencer), false);
+  const u64 interval = moment >> 32;
+  if (fences.last >> 32 < interval) return false;
   bool follows_previous = fences.previous > moment;
   bool follows_last = fences.last > moment;
-  if (fencer != left.thread()) {
-    const bool knew = fences.last >> 32 > moment >> 32 ||
-                      (has_bit(fresh(block.tables.fenced_warps(fencer)), left.warp()) &&
-                       left.tick() < fresh(block.tables.outlook(fencer, left.warp()))) ||
-                      fresh(block.tables.fences_of(fencer).last) != fences.last;
-    follows_last = knew;
-    follows_previous = knew && fences.previous >> 32 >= moment >> 32 && fencer != thread_rank();
+  if (fencer != left.thread() && fences.last >> 32 > interval) {
+    follows_previous = fences.previous >> 32 >= interval;  // its outlook is gone
+  } else if (fencer != left.thread()) {
+    const bool has_outlook = has_bit(fresh(tables.fenced_warps(fencer)), left.warp());
+    const outlook& seen = tables.outlook_of(fencer, left.warp());
+    follows_last = has_outlook && outlook::covers(fresh(seen.last), left.tick());
+    follows_previous = (has_outlook && outlook::covers(fresh(seen.previous), left.tick())) ||
+                       fresh(tables.fences_of(fencer).last) != fences.last;
   }
   return follows_previous ||
          (follows_last && block.clocks_of(thread_rank()).knows_moment(fencer, fences.last));

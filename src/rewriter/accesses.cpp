@@ -95,50 +95,53 @@ std::optional<checker::mark> access_writer::blank_for(int at, const footprint& c
 void access_writer::plan_runs() {
   std::vector<load_form> loads;
   for (const auto& [at, read] : reads_) {
-    const auto blank = blank_for(at, read.check.covers);
-    if (blank && reads_.count(at) == 1 && read.due.empty() && function_.body[at].guard.empty() &&
-        function_.steps[at].op.in == space::shared) {
-      loads.push_back({at, std::uint64_t{blank->who} << 32 | blank->when |
-                               read.check.covers.log_bytes << 1 | +may_race(at)});
+    if (blank_for(at, read.check.covers) && reads_.count(at) == 1 && read.due.empty() &&
+        function_.body[at].guard.empty() && function_.steps[at].op.in == space::shared) {
+      const footprint& covers = read.check.covers;
+      loads.push_back({at, footprint{site_of(at), checker::read, covers.log_bytes, covers.live,
+                                     covers.used, covers.copy_from, covers.copy_to, 0}
+                               .packed()});
     }
   }
-  for (read_run& run : find_runs(function_, loads)) {
+  for (read_run& run : find_runs(function_, work_.traced, loads)) {
     if (run.loads.size() == 1) continue;
     for (const int at : run.loads) run_of_[at] = static_cast<int>(runs_.size());
     runs_.push_back(std::move(run));
   }
 }
 
-// Returns the register that holds the verdict. A run is checked at its first load.
-std::string access_writer::try_quickly(int at, const footprint& covers) const {
-  const auto blank = blank_for(at, covers);
+// A run is checked at its first load. So is what that leaves to do, unless a store between the
+// loads may bear on it: a call among a loop's arithmetic spills its registers.
+void access_writer::check_beside_copies(int at, const footprint& covers,
+                                        const std::string& arguments) const {
   const auto number = run_of_.find(at);
-  if (number == run_of_.end()) {
-    if (!blank) return join(+checker::read_is_unusual);
-    read_quickly(work_, at, {*blank, covers.bytes(), may_race(at), covers.bytes(), 1}, "%carve_b");
-    return "%carve_b";
-  }
-  const read_run& run = runs_[number->second];
-  std::string verdict = join("%carve_run", number->second);
-  if (!blank || at != run.loads.front()) return verdict;
+  const bool is_in_run = number != run_of_.end();
   const auto own = static_cast<std::int32_t>(
       address_of(function_.body[at], function_.steps[at].op.address).offset);
-  out_.line("sub.s32 %carve_address, %carve_address, ", own - run.lowest);
-  read_quickly(work_, at, {*blank, covers.bytes(), may_race(at), run.stride, run.loads.size()},
-               verdict);
-  out_.line("add.s32 %carve_address, %carve_address, ", own - run.lowest);
-  return verdict;
+  const read_run alone{{at}, own, covers.bytes()};
+  const read_run& run = is_in_run ? runs_[number->second] : alone;
+  const std::string verdict = is_in_run ? join("%carve_run", number->second) : "%carve_b";
+  const bool is_first = at == run.loads.front();
+  if (!is_first && !run.has_stores) return;
+
+  if (is_first) {
+    out_.line("sub.s32 %carve_address, %carve_address, ", own - run.lowest);
+    out_.line("mov.u32 ", verdict, ", ", +checker::read_is_unusual);
+    if (const auto blank = blank_for(at, covers))
+      read_quickly(work_, at, {*blank, covers.bytes(), may_race(at), run.stride, run.loads.size()},
+                   verdict);
+    if (run.has_stores) out_.line("add.s32 %carve_address, %carve_address, ", own - run.lowest);
+  }
+  out_.line("setp.ne.u32 %carve_test, ", verdict, ", ", +checker::read_is_done);
+  out_.only_if("%carve_test");
+  out_.call("carve_access_beside_copies", arguments, +may_race(at), verdict, run.stride,
+            run.has_stores ? 1 : run.loads.size());
 }
 
 void access_writer::check(int at, const footprint& covers, std::string_view offset) const {
   out_.locate(at, offset);
   const std::string arguments = describe(at, covers);
-  if (work_.is_beside_copies()) {
-    const std::string verdict = try_quickly(at, covers);
-    out_.line("setp.ne.u32 %carve_test, ", verdict, ", ", +checker::read_is_done);
-    out_.only_if("%carve_test");
-    return out_.call("carve_access_beside_copies", arguments, +may_race(at), verdict);
-  }
+  if (work_.is_beside_copies()) return check_beside_copies(at, covers, arguments);
   if (may_race(at)) return out_.call("carve_access", arguments);
   if (work_.has_sure_shadow) skip_if_written(work_, at, covers.bytes());
   out_.call("carve_access_alone", arguments);

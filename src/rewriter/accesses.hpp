@@ -48,7 +48,8 @@ class access_writer {
   [[nodiscard]] std::optional<checker::mark> blank_for(int at,
                                                        const checker::footprint& covers) const;
   void plan_runs();
-  [[nodiscard]] std::string try_quickly(int at, const checker::footprint& covers) const;
+  void check_beside_copies(int at, const checker::footprint& covers,
+                           const std::string& arguments) const;
   void check_abroad(int at) const;
   void set_value(int at) const;
   void check_load(int at) const;

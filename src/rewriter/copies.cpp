@@ -43,7 +43,7 @@ class copy_writer {
     if (one_.has(".multicast::cluster")) how |= checker::is_multicast;
     if (one_.has(".tensor")) how |= checker::is_tensor;
     out_.begin(at_);
-    out_.locate_operand(at_, op_.address, "%carve_address");
+    out_.locate_operand(at_, op_.address, "%carve_address", true);
     return join(how, ", %carve_address, ", out_.bounds(at_));
   }
 
@@ -61,7 +61,7 @@ class copy_writer {
   }
 
   [[nodiscard]] std::string bulk_bytes() const {
-    return one_.has(".tensor") ? "0" : spell(one_.operand(2));
+    return one_.has(".tensor") ? "0" : out_.number(one_.operand(2));
   }
 
   // A register or a number.
@@ -70,7 +70,7 @@ class copy_writer {
     if (one_.operands.size() < 4 + policies) return join(op_.bytes());
     const ptx::tokens given = one_.operands[3];
     const int id = work_.function.variable_in(given.last(1));
-    if (id == nothing || work_.function.variables[id].bits != 0) return spell(given);
+    if (id == nothing || work_.function.variables[id].bits != 0) return out_.number(given);
     out_.line("selp.u32 %carve_b, 0, ", op_.bytes(), ", ", spell(given));  // it says to ignore it
     return "%carve_b";
   }
@@ -85,7 +85,7 @@ class copy_writer {
   void async_store() {
     check_space(work_, at_, 2, site_);
     const std::string shared = start();
-    out_.locate_operand(at_, 2, "%carve_flag");
+    out_.locate_operand(at_, 2, "%carve_flag", true);
     out_.call("carve_async_store", shared, op_.bytes(), "%carve_flag");
   }
 
@@ -125,12 +125,13 @@ class copy_writer {
 
 // A descriptor's bits hide where its address came from, so the static array that it starts in is
 // found at run time. Returns the operand's arguments.
-std::string describe_operand(const workpiece& work, int at, const std::string& descriptor,
-                             char name) {
+std::string describe_operand(const workpiece& work, int at, ptx::tokens given, char name) {
+  const std::string descriptor = join("%carve_descriptor_", name);
   const std::string site = join("%carve_site_", name);
   const std::string begin = join("%carve_begin_", name);
   const std::string extent = join("%carve_extent_", name);
   emitter& out = work.out;
+  out.line(".reg .b64 ", descriptor, ";\nmov.u64 ", descriptor, ", ", spell(given));
   out.line(".reg .b32 ", site, ", ", begin, ", ", extent);
   out.line("mov.u32 ", site, ", ", work.catalog.site(work.places[at], "wgmma"));
   out.line("mov.u32 ", begin, ", 0;\nmov.u32 ", extent, ", ", checker::whole_allocation);
@@ -157,7 +158,7 @@ void check_product(const workpiece& work, int at) {
   checker::product shape{static_cast<std::uint32_t>(sizes_of(one).n), one.operand(1)[0] != "{",
                          false, false};
   // Only 16-bit operands can be transposed, and the last operands say whether they are.
-  if (type_bits(one) == 16) {
+  if (type_bits(one) == 16 && !one.has(".e4m3") && !one.has(".e5m2")) {
     const auto is_set = [&](std::size_t from_end) {
       return ptx::evaluate(one.operand(one.operands.size() - from_end)).value_or(0) != 0;
     };
@@ -165,9 +166,8 @@ void check_product(const workpiece& work, int at) {
     shape.transposes_b = is_set(1);
   }
   work.out.text += "{\n";
-  const std::string b = describe_operand(work, at, spell(one.operand(2)), 'b');
-  const std::string a =
-      shape.has_shared_a ? describe_operand(work, at, spell(one.operand(1)), 'a') : b;
+  const std::string b = describe_operand(work, at, one.operand(2), 'b');
+  const std::string a = shape.has_shared_a ? describe_operand(work, at, one.operand(1), 'a') : b;
   work.hook(at, "carve_wgmma", shape.packed(), a, b);
   work.out.text += "}\n";
 }
@@ -181,7 +181,11 @@ void rewrite_group(const workpiece& work, int at) {
   if (!work.is_beside_copies()) return;
   if (!one.has(".wait_group")) work.hook(at, "carve_commit_group", kind);
   if (!one.has(".commit_group"))
-    work.hook(at, "carve_wait_group", kind, one.operands.empty() ? "0" : spell(one.operands[0]));
+    work.hook(at, "carve_wait_group", kind,
+              one.operands.empty() ? "0" : work.out.number(one.operands[0]));
+  // The whole warp is here, and kernels rely on it: one lane then frees a stage that all have read.
+  if (kind == checker::by_wgmma_group && one.has(".wait_group"))
+    work.hook(at, "carve_warp_barrier", whole_warp);
 }
 
 }  // namespace carve::rewriter

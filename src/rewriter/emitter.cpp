@@ -65,12 +65,17 @@ void emitter::locate_abroad(int at) {
   }
 }
 
-void emitter::locate_operand(int at, std::size_t operand, const char* into) {
+void emitter::locate_operand(int at, std::size_t operand, const char* into, bool may_be_far) {
   if (!is_generic(at, operand)) return load_address(at, operand, into);
   load_generic(at, operand, "%carve_wide");
-  const bool may_be_far = function_.steps[at].op.does == action::copy;
   line("cvta.to.shared", may_be_far ? "::cluster" : "", ".u64 %carve_wide, %carve_wide");
   line("cvt.u32.u64 ", into, ", %carve_wide");
+}
+
+std::string emitter::number(ptx::tokens operand) {
+  if (operand.size() == 1) return ptx::spell(operand);
+  line("mov.u32 %carve_number, ", ptx::spell(operand));
+  return "%carve_number";
 }
 
 void emitter::locate_global(int at, std::size_t operand) {

@@ -22,7 +22,7 @@ class emitter {
   static constexpr const char* registers =
       ".reg .pred %carve_on, %carve_runs, %carve_test;\n"
       ".reg .b32 %carve_address, %carve_begin, %carve_extent, %carve_flag, %carve_a, %carve_b;\n"
-      ".reg .b32 %carve_thread, %carve_tried;\n"
+      ".reg .b32 %carve_thread, %carve_tried, %carve_number;\n"
       ".reg .b64 %carve_block, %carve_wide, %carve_global;\n";
 
   std::string text;
@@ -45,8 +45,12 @@ class emitter {
   // The same where it is in another block of the cluster.
   void locate_abroad(int at);
 
-  // Sets `into` to an address operand in the cluster's shared memory, whichever block's it is.
-  void locate_operand(int at, std::size_t operand, const char* into);
+  // Sets `into` to an address operand in the cluster's shared memory, whichever block's it is. A
+  // generic one is taken to be the block's own unless it `may_be_far`.
+  void locate_operand(int at, std::size_t operand, const char* into, bool may_be_far = false);
+
+  // A 32-bit operand as a call's argument, which may be no expression. It lasts until the next.
+  std::string number(ptx::tokens operand);
 
   // Sets %carve_global to an address operand in global memory.
   void locate_global(int at, std::size_t operand);

@@ -68,6 +68,13 @@ class flow {
   // What may run next; `size()` stands for the end.
   [[nodiscard]] std::vector<int> successors(int at) const;
 
+  // What a checked kernel leaves out: carve's pragma, and setmaxnreg, which ptxas 13.0 either
+  // ignores beside a call or crashes on.
+  [[nodiscard]] bool is_dropped(int at) const {
+    return body[at].opcode == "setmaxnreg" ||
+           (steps[at].is_private && body[at].is != ptx::statement::form::instruction);
+  }
+
   // The statement that alone sets it, or `nothing`.
   [[nodiscard]] int only_definition(int id) const;
 

@@ -93,8 +93,7 @@ class body_writer {
       accesses_.check_late_reads(at);
       keep_fusion(at);
     }
-    const bool is_our_pragma = here.is_private && one.is != statement::form::instruction;
-    if (!is_our_pragma) write_checked(at, has_shadow_ ? does : action::none);
+    if (!function_.is_dropped(at)) write_checked(at, has_shadow_ ? does : action::none);
     calls_by_.push_back(out_.calls());
   }
 

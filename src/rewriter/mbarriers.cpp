@@ -57,15 +57,18 @@ void rewrite_mbarrier(const workpiece& work, int at) {
   const operation& op = work.function.steps[at].op;
   const std::uint32_t site = work.site_of(at, name_of(one));
   std::uint32_t how = site;
-  if (op.in == space::cluster) how |= checker::may_be_far;
+  const bool may_be_far = op.in == space::cluster ||
+                          (op.in == space::generic && work.may_have(detail::catalog::has_peers));
+  if (may_be_far) how |= checker::may_be_far;
   if (one.has(".arrive_drop")) how |= checker::drops_out;
   if (one.opcode == "cp") how |= checker::awaits_copies;
-  const bool has_value = one.operands.size() > op.address + 1;
-  const std::string value = has_value ? spell(one.operands[op.address + 1]) : "";
+  const bool has_value =
+      one.operands.size() > op.address + 1 && (!is_wait(one) || one.has(".parity"));
+  const std::string value = has_value ? work.out.number(one.operands[op.address + 1]) : "";
 
   check_space(work, at, op.address, site);
   work.out.begin(at);
-  work.out.locate_operand(at, op.address, "%carve_address");
+  work.out.locate_operand(at, op.address, "%carve_address", may_be_far);
   const std::string barrier = detail::join(how, ", %carve_address, ", work.out.bounds(at));
   if (one.has(".init")) {
     work.out.call("carve_init_mbarrier", barrier, value);

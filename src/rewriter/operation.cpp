@@ -52,7 +52,8 @@ operation in_memory(const statement& one, action does, bool writes, std::size_t 
 }
 
 operation classify_access(const statement& one) {
-  if (one.has(".bulk") || (one.has(".async") && one.has(".global"))) return unmodelled(hides_all);
+  if (one.has(".bulk") || (one.has(".async") && !has_prefixed(one, ".mbarrier")))
+    return unmodelled(hides_all);
   if (one.has(".local") || one.has(".const") || has_prefixed(one, ".param")) return {};
   const bool updates = one.opcode == "atom" || one.opcode == "red";
   operation access = in_memory(one, action::access, one.opcode != "ld",
@@ -110,7 +111,7 @@ operation classify_copy(const statement& one) {
   const bool stores = one.has(".bulk_group");
   operation copy = in_memory(one, action::copy, !stores, stores ? 1 : 0);
   if (!one.has(".bulk")) {
-    copy.element_bytes = ptx::integer(one.operand(2)).value_or(0);
+    copy.element_bytes = ptx::evaluate(one.operand(2)).value_or(0);
     if (copy.bytes() != 4 && copy.bytes() != 8 && copy.bytes() != 16)
       throw ptx::error(one.line(), "cp.async has no size that carve knows");
     copy.traits |= catalog::has_small_copies | (copy.bytes() < 16 ? catalog::has_narrow : 0U);

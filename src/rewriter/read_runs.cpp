@@ -45,7 +45,8 @@ read_run take_run(loads_by_offset& left, int bytes) {
 
 }  // namespace
 
-std::vector<read_run> find_runs(const flow& function, const std::vector<load_form>& loads) {
+std::vector<read_run> find_runs(const flow& function, const origins& traced,
+                                const std::vector<load_form>& loads) {
   // By where their stretch of code starts, their base, where that was last set, and their kind.
   std::map<std::tuple<int, int, int, std::uint64_t>, loads_by_offset> alike;
   std::vector<int> set_at(function.variables.size(), nothing);
@@ -67,6 +68,10 @@ std::vector<read_run> find_runs(const flow& function, const std::vector<load_for
   for (auto& [key, left] : alike) {
     const int bytes = function.steps[left.begin()->second].op.bytes();
     while (!left.empty()) runs.push_back(take_run(left, bytes));
+  }
+  for (read_run& run : runs) {
+    for (int at = run.loads.front(); at < run.loads.back() && !run.has_stores; ++at)
+      run.has_stores = checker::writes(function.steps[at].op.kind) && traced.may_touch_shared(at);
   }
   return runs;
 }

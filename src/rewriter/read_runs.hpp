@@ -3,6 +3,7 @@
 #pragma once
 
 #include "flow.hpp"
+#include "origins.hpp"
 
 #include <cstdint>
 #include <vector>
@@ -18,9 +19,11 @@ struct read_run {
   std::vector<int> loads;  // in the order in which they run
   std::int64_t lowest;     // offset
   std::int64_t stride;
+  bool has_stores = false;  // to shared memory, between its loads
 };
 
 // Each of `loads`, which are in order and have no guard, is in one run.
-std::vector<read_run> find_runs(const flow& function, const std::vector<load_form>& loads);
+std::vector<read_run> find_runs(const flow& function, const origins& traced,
+                                const std::vector<load_form>& loads);
 
 }  // namespace carve::rewriter

@@ -3,15 +3,15 @@
 #pragma once
 
 #include <ptx/module.hpp>
+#include <runtime/catalog.hpp>
 
 #include <string>
 
 namespace carve::rewriter {
 
-// The directive to add to the head of a kernel that uses `registers` unchecked. Unless it
-// `may_thin_out`, it keeps its resident threads.
-std::string register_cap(const ptx::item& kernel, int registers, bool is_relocatable,
-                         bool may_thin_out);
+// The directive to add to the head of a kernel that uses `registers` unchecked.
+std::string register_cap(const ptx::item& kernel, const detail::catalog::function& known,
+                         int registers, bool is_relocatable);
 
 // The same for a function that is compiled apart from its callers.
 constexpr const char* function_register_cap = ".local_maxnreg 32\n";

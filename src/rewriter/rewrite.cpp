@@ -95,14 +95,6 @@ std::set<std::string_view> addresses_taken(const ptx::module& whole) {
   return taken;
 }
 
-// The checks of copies spill so much in few registers that fewer resident blocks are faster. A
-// kernel that may wait for its whole grid must keep them all.
-bool may_thin_out(const catalog& known, std::string_view kernel) {
-  const auto found = std::ranges::find(known.functions, kernel, &catalog::function::name);
-  return (found->traits & catalog::is_asynchronous) != 0 && found->callees.empty() &&
-         (found->traits & (catalog::may_meet_grid | catalog::calls_indirectly)) == 0;
-}
-
 std::string define_state(const item& state, const catalog& known) {
   std::string text = to_text(known);
   const std::size_t bytes = text.size();
@@ -175,8 +167,9 @@ rewritten rewrite(std::string_view text, const settings& chosen) {
       if (caps_functions && !contains(each.head, ".local_maxnreg")) cap = function_register_cap;
     } else if (const auto found = chosen.registers.find(each.name);
                bodies[index] && caps_kernels && found != chosen.registers.end()) {
-      cap =
-          register_cap(each, found->second, chosen.is_relocatable, may_thin_out(known, each.name));
+      const auto described =
+          std::ranges::find(known.functions, each.name, &catalog::function::name);
+      cap = register_cap(each, *described, found->second, chosen.is_relocatable);
     }
     result += join(ptx::spell(each.head), "\n", cap, "{\n", bodies[index].value_or(""));
     if (!bodies[index]) {

@@ -52,7 +52,6 @@ void skip_if_written(const workpiece& work, int at, std::uint32_t bytes) {
 void read_quickly(const workpiece& work, int at, const quick_reads& reads,
                   const std::string& verdict) {
   emitter& out = work.out;
-  out.line("mov.u32 ", verdict, ", ", +checker::read_is_unusual);
   test_bounds(work, at, reads.bytes,
               reads.stride * static_cast<std::int64_t>(reads.count - 1) + reads.bytes);
   out.line("not.pred %carve_test, %carve_test");

@@ -21,7 +21,7 @@ struct quick_reads {
   std::size_t count;
 };
 
-// Leaves a checker::read_verdict on all of them in the register `verdict`.
+// Leaves a checker::read_verdict on all of them in the register `verdict`, if they are in bounds.
 void read_quickly(const workpiece& work, int at, const quick_reads& reads,
                   const std::string& verdict);
 

@@ -34,9 +34,7 @@ std::string unchecked_body(const flow& kernel) {
   std::string text;
   for (int at = 0; at < kernel.size(); ++at) {
     const statement& one = kernel.body[at];
-    const bool is_our_pragma =
-        kernel.steps[at].is_private && one.is != statement::form::instruction;
-    if (is_our_pragma || (one.scope == 0 && declares(one))) continue;
+    if (kernel.is_dropped(at) || (one.scope == 0 && declares(one))) continue;
     std::vector<ptx::token> renamed(one.all.begin(), one.all.end());
     for (ptx::token& each : renamed) {
       if (const auto label = labels.find(each.text); label != labels.end())

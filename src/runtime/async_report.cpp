@@ -61,6 +61,10 @@ report never_awaited(scene& at) {
         "commit it, and end with cp.async.bulk.wait_group.read 0; the block's memory goes "
         "to the next block");
   }
+  if (at.seen.particulars[0] != 0) {
+    return at.say("async-copy", "a block ends while its copy to a peer may still read from it",
+                  "end with a cluster barrier that follows the peer's wait");
+  }
   return at.say("async-copy", join("a block ends while ", at.action(), " may still write to it"),
                 "wait for the mbarrier's phase that covers it; the memory goes to the next block");
 }
@@ -137,6 +141,10 @@ report about_peer(scene& at) {
     return at.say("out-of-bounds", join(reach, ", of ", at.seen.particulars[0]),
                   "launch with a cluster that large, and count ranks from 0");
   }
+  if (at.seen.what == sighting::barrier_elsewhere) {
+    return at.say("barrier", join(reach, ", but its mbarrier is in block ", at.seen.particulars[0]),
+                  "map the mbarrier's address to the same block as the destination's");
+  }
   if (at.seen.what == sighting::peer_not_started) {
     return at.say("race", join(reach, ", which may not have started"),
                   "a cluster barrier must come before the first access to a peer");
@@ -183,6 +191,7 @@ report async_report(scene& at) {
       return no_fence(at);
     case sighting::never_awaited:
       return never_awaited(at);
+    case sighting::barrier_elsewhere:
     case sighting::no_such_peer:
     case sighting::peer_not_started:
     case sighting::peer_may_exit:

@@ -189,6 +189,7 @@ __global__ void IN_PAIRS run_multicast_ring(int* out) {
 }
 
 // The peer cannot exit early, as it waits for these bytes.
+template <bool Bug>
 __global__ void IN_PAIRS store_async_to_peer(int* out) {
   __shared__ int slots[threads];
   __shared__ mbarrier full;
@@ -198,15 +199,26 @@ __global__ void IN_PAIRS store_async_to_peer(int* out) {
   }
   cluster::sync();
   const int slot = threads - 1 - thread();
-  asm volatile(
-      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(
-          address_in(1 - rank(), slots + slot)),
-      "r"(slot), "r"(address_in(1 - rank(), &full))
-      : "memory");
+  const unsigned to = address_in(1 - rank(), slots + slot);
+  const unsigned barrier = address_in(Bug ? rank() : 1 - rank(), &full);
+#define STORE_ASYNC "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];"
+  asm volatile(STORE_ASYNC ::"r"(to), "r"(slot), "r"(barrier) : "memory");  // <-
   WAIT_FOR_PEERS(&full, 0);
   out[thread()] = slots[thread()];
 }
 
+TEST_F(HopperSanitize, AStoreToAPeerCountsOnItsOwnMbarrier) {
+  expect_caught_in_pairs(BOTH(store_async_to_peer), "barrier: ", "its mbarrier is in block");
+}
+
+#define SEND(to, from, bytes, barrier)                                            \
+  asm volatile(                                                                   \
+      "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"    \
+      " [%0], [%1], %2, [%3];" ::"r"(address_in(1 - rank(), to)),                 \
+      "r"(shared_address(from)), "r"(bytes), "r"(address_in(1 - rank(), barrier)) \
+      : "memory")
+
+template <bool Bug>
 __global__ void IN_PAIRS copy_to_peer(int* out) {
   __shared__ __align__(16) int sent[threads];
   __shared__ __align__(16) int received[threads];
@@ -217,14 +229,32 @@ __global__ void IN_PAIRS copy_to_peer(int* out) {
   cluster::sync();
   if (thread() == 0) {
     ARRIVE_EXPECTING(&full, 4 * threads);
-    asm volatile(
-        "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
-        " [%0], [%1], %2, [%3];" ::"r"(address_in(1 - rank(), received)),
-        "r"(shared_address(sent)), "r"(4 * threads), "r"(address_in(1 - rank(), &full))
-        : "memory");
+    SEND(received, sent, 4 * threads, &full);  // <-
+    linger(1);
   }
   WAIT_FOR_PEERS(&full, 0);
   out[thread()] = received[thread()];
+  if (!Bug) cluster::sync();
+}
+
+TEST_F(HopperSanitize, ABlockEndsWhileItsCopyToAPeerReads) {
+  expect_caught_in_pairs(BOTH(copy_to_peer), "async-copy: ", "still read");
+}
+
+__global__ void IN_PAIRS arrive_by_generic_address(int* out) {
+  __shared__ mbarrier sent;
+  __shared__ int slots[threads];
+  if (thread() == 0) INIT(&sent, rank() == 0 ? threads : 1);
+  cluster::sync();
+  if (rank() == 1) {
+    in_peer(slots)[thread()] = thread();
+    asm volatile(
+        "mbarrier.arrive.release.cluster.b64 _, [%0];" ::"l"(cluster::map_shared_rank(&sent, 0))
+        : "memory");
+  } else {
+    WAIT_FOR_PEERS(&sent, 0);
+    out[thread()] = slots[thread()];
+  }
   cluster::sync();
 }
 
@@ -260,7 +290,7 @@ __global__ void IN_PAIRS map_to_itself(int* out) {
 }
 
 TEST_F(HopperSanitize, CorrectClustersAreSilent) {
-  expect_all_silent({run_multicast_ring, store_async_to_peer, copy_to_peer, count_in_first_block,
+  expect_all_silent({run_multicast_ring, arrive_by_generic_address, count_in_first_block,
                      one_warp_returns, map_to_itself},
                     threads, blocks);
 }

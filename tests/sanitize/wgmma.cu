@@ -200,6 +200,48 @@ __global__ void multiply_from_registers(int* out) {
   out[thread()] = numbered_if_16(sums);
 }
 
+// All lanes read the scales, and one frees the stage with no barrier but the wait.
+__global__ void __launch_bounds__(2 * warpgroup, 1) free_after_wait(int* out) {
+  __shared__ __align__(128) unsigned a[a_words];
+  __shared__ __align__(128) unsigned b[b_words];
+  __shared__ __align__(16) int scales[warpgroup];
+  __shared__ mbarrier full;
+  __shared__ mbarrier empty;
+  init_for_block(&full, 1);
+  init_for_block(&empty, warpgroup / 32);
+  if (thread() < warpgroup) {
+    fill(a, a_words);
+    fill(b, b_words);
+  }
+  publish();
+  int result = thread();
+  if (thread() < warpgroup) {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+    for (int step = 0; step < 3; ++step) {
+      WAIT(&full, step % 2);
+      const int error =
+          *static_cast<volatile int*>(scales + thread()) - step * warpgroup - thread();
+      float sums[4] = {};
+      MULTIPLY(sums, describe(a), describe(b), 0);
+      wait_for_products(sums);
+      if (thread() % 32 == 0) ARRIVE(&empty);
+      result += error + numbered_if_16(sums) - thread();
+    }
+  } else {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+    for (int step = 0; thread() == warpgroup && step < 3; ++step) {
+      WAIT(&empty, 1 - step % 2);
+      ARRIVE_EXPECTING(&full, 4 * warpgroup);
+      BULK_LOAD(scales, numbers.at + step * warpgroup, 4 * warpgroup, &full);
+    }
+  }
+  out[thread()] = result;
+}
+
+TEST_F(HopperSanitize, OneLaneFreesAStageAfterAWgmmaWait) {
+  expect_all_silent({free_after_wait}, 2 * warpgroup);
+}
+
 TEST_F(HopperSanitize, WgmmaOperandsOfEachLayoutAreSilent) {
   expect_all_silent({multiply_last_columns<32>, multiply_last_columns<64>,
                      multiply_last_columns<128>, multiply_transposed<0>, multiply_transposed<32>,

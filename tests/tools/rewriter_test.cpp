@@ -287,12 +287,30 @@ TEST(Copies, EvenlySpacedReadsAreCheckedTogetherUpToAWaitOrANewBase) {
   EXPECT_THAT(runs_in(load(0) + "add.s32 %r2, %r2, 4;" + load(8)), ElementsAre("4, 1", "4, 1"));
 }
 
+TEST(Wgmma, OnlySixteenBitOperandsAreTransposed) {
+  const auto shape_of = [](const std::string& types, const std::string& rest) {
+    return calls_in("wgmma.mma_async.sync.aligned.m64n8k" + types +
+                    " {%r3, %r4}, %rd0, %rd1 + 2, 1, 1, 1" + rest + ";")
+        .back()
+        .arguments;
+  };
+  const auto with = [](bool a, bool b) {
+    return testing::StartsWith("(%carve_block, " +
+                               std::to_string(checker::product{8, true, a, b}.packed()) +
+                               ", %carve_descriptor_a");
+  };
+  EXPECT_THAT(shape_of("16.f16.f16.f16", ", 0, 1"), with(false, true));
+  EXPECT_THAT(shape_of("32.f16.e4m3.e5m2", ""), with(false, false));
+}
+
 TEST(Mbarriers, EachFormCountsItsOwnArrivalsAndBytes) {
   const auto counts = [](const std::string& form) { return calls_in(form).back().arguments; };
   using testing::EndsWith;
   EXPECT_THAT(counts("mbarrier.arrive.shared.b64 _, [%r2];"), EndsWith(" 1, 0, 0)"));
   EXPECT_THAT(counts("mbarrier.arrive.shared.b64 _, [%r2], 32;"), EndsWith(" 32, 0, 0)"));
   EXPECT_THAT(counts("mbarrier.arrive.expect_tx.shared.b64 _, [%r2], 32;"), EndsWith(" 1, 32, 0)"));
+  EXPECT_THAT(counts("mbarrier.arrive.shared.b64 _, [%r2], %r0+1;"),
+              EndsWith(" %carve_number, 0, 0)"));
   EXPECT_THAT(counts("mbarrier.complete_tx.shared.b64 [%r2], 32;"), EndsWith(" 0, 0, 32)"));
   EXPECT_THAT(counts("cp.async.mbarrier.arrive.shared.b64 [%r2];"), EndsWith(" 0, 0, 0)"));
   EXPECT_THAT(counts("cp.async.mbarrier.arrive.noinc.shared.b64 [%r2];"), EndsWith(" 1, 0, 0)"));
@@ -307,14 +325,18 @@ TEST(UncheckedBody, HasItsOwnLabelsAndNoChecks) {
 }
 
 TEST(RegisterCap, KeepsTheKernelsResidentThreads) {
-  const auto head = [](int registers) {
-    return rewriter::rewrite(module_with(""),
+  const auto head = [](int registers, const std::string& body = "") {
+    return rewriter::rewrite(module_with(body),
                              {.checker = ".version 9.0", .registers = {{"kernel", registers}}})
         .ptx;
   };
   EXPECT_THAT(head(10), HasSubstr(".maxnreg 32\n"));
   EXPECT_THAT(head(41), HasSubstr(".maxnreg 48\n"));
   EXPECT_THAT(head(72), HasSubstr(".maxnreg 64\n"));
+  const std::string copy = "cp.async.cg.shared.global [%r2], [%rd0], 16;";
+  EXPECT_THAT(head(10, copy), HasSubstr(".maxnreg 64\n"));
+  EXPECT_THAT(head(10, copy + "red.global.add.u32 [%rd0], 1;"), HasSubstr(".maxnreg 32\n"));
+  EXPECT_THAT(head(90, "wgmma.fence.sync.aligned;"), HasSubstr(".maxnreg 96\n"));
   EXPECT_THAT(head(255), HasSubstr(".maxnreg 255\n"));
 }
 
