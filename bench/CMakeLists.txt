@@ -21,6 +21,7 @@ function(add_kernels family architectures)
         set(listing "${carve_data_dir}/${side}_${kernel}.sass")
         add_custom_command(OUTPUT "${listing}"
           COMMAND "${CUOBJDUMP}" -sass -res-usage "$<TARGET_OBJECTS:${name}>" > "${listing}"
+          COMMAND sed -i -E -e [[s|/\* 0x.*||]] -e [[s/ +/ /g]] -e [[/^ ?$/d]] "${listing}"
           DEPENDS ${name} "$<TARGET_OBJECTS:${name}>" VERBATIM)
         list(APPEND listings "${listing}")
       endif()

@@ -4,9 +4,15 @@ include(GoogleTest)
 # Host code only: optimising it would double the time that the tests take to build.
 set(CMAKE_CUDA_FLAGS_RELEASE -O0)
 
+# One copy of GoogleTest for all programs keeps the packed folder small.
+file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
+add_library(shared_gtest SHARED "${CMAKE_CURRENT_BINARY_DIR}/nothing.cpp")
+target_link_libraries(shared_gtest PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,$<TARGET_FILE:GTest::gmock>,$<TARGET_FILE:GTest::gtest>>")
+set_target_properties(shared_gtest PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 function(carve_test name mode)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE carve::${mode} support GTest::gmock_main)
+  target_link_libraries(${name} PRIVATE carve::${mode} support shared_gtest GTest::gmock_main)
   gtest_discover_tests(${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
