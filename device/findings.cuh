@@ -38,6 +38,7 @@ CARVE_DEVICE void report_alone(shadow* block, u32 what, u32 site, u32 thread, ui
   if (!is_new && !sighting::stops_kernel(what)) return;
   if (!is_new && entry != nullptr) {
     detail::wait_briefly([&] { return (fresh(*entry) & answered) != 0; });
+    if (fresh(shadows().mail->box.state) == detail::mailbox::printed) __trap();
     return;
   }
 

@@ -107,8 +107,10 @@ struct alignas(16) cluster_state {
   u32 departures;                   // of blocks; only the first's is used
   claim last_send;                  // from this block to a peer; `granules` is 0 until there is one
   visitor last_visits[most_peers];  // by each peer
-  // For each peer: the moments of each warp, and then of all, before which this block knows it.
-  u64 heard[most_peers][33];
+  // Of each peer, this block knows all before a moment, and more of each warp. A horizon's lanes
+  // have no interval here, and only grow.
+  u64 heard_until[most_peers];
+  shared_horizon heard[most_peers][32];
 };
 
 // Its tables' distances from itself. Those before `zeroed_end` start as zeros.

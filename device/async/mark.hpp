@@ -75,6 +75,12 @@ struct alignas(16) mark_pair {
     return (first != second ? second > first : first == 0 ? now.warp() : lane_parity) & 1;
   }
 
+  // Where only barriers of blocks and warps order threads, a third warp adds nothing.
+  [[nodiscard]] CARVE_HOST_DEVICE bool stands_for(mark now) const {
+    return (((marks[0].when ^ now.when) | (marks[1].when ^ now.when)) & ~last_tick) == 0 &&
+           ((marks[0].who ^ marks[1].who) & mark::warp_bits) != 0;
+  }
+
   // Returns where it went.
   CARVE_HOST_DEVICE mark& note(mark now) {
     mark& place = marks[peek(*this, false).place_for(now)];

@@ -27,13 +27,17 @@ CARVE_COLD void hear_from_abroad(shadow* block_at) {
     shadow& peer = peer_of(block, rank);
     const shared_horizon* handed = peer.clocks_of(0).channels() + abroad_channel * block.warps;
     u64 latest = 0;
-#pragma unroll 4
+#pragma unroll 2
     for (u32 warp = 0; warp < block.warps; ++warp) {
-      const u64 until = larger(peek(handed[warp].all, true), peek(handed[warp].some, true));
-      raise_to(&cluster.heard[rank][warp], until);
-      latest = larger(latest, until);
+      const shared_horizon seen{peek(handed[warp].all, true), peek(handed[warp].some, true),
+                                peek(handed[warp].lanes, true)};
+      shared_horizon& heard = cluster.heard[rank][warp];
+      raise_to(&heard.all, seen.all);
+      raise_to(&heard.some, seen.some);
+      set_bits(&heard.lanes, seen.lanes & all_lanes);
+      latest = larger(latest, larger(seen.all, larger(seen.some, seen.lanes)));
     }
-    raise_to(&cluster.heard[rank][32], latest >> 32 << 32);
+    raise_to(&cluster.heard_until[rank], latest >> 32 << 32);
     atomicMax(&cluster.barriers, fresh(peer.tables.peers().barriers));
   }
   block.clocks_of(thread_rank()).acquire(abroad_channel);  // it may have come back by a peer
@@ -73,7 +77,7 @@ CARVE_COLD shadow* reach_peer(shadow* block, u32 rank, u32 site, bool is_awaited
   }
   shadow& peer = peer_of(*block, rank);
   if (!block->has(checks_races)) return &peer;
-  if (fresh(cluster.barriers) == 0 && peek(cluster.heard[rank][32], true) == 0)
+  if (fresh(cluster.barriers) == 0 && peek(cluster.heard_until[rank], true) == 0)
     report_fatal(block, sighting::peer_not_started, site, where, {});
   if (!is_awaited) {
     const thread_clock& clock = block->clocks_of(thread_rank()).own();

@@ -50,22 +50,28 @@ CARVE_DEVICE u32 read_after_wide_copies(shadow& block, const read_run& run) {
   mark_pair* const pairs = &block.tables.reads_at(0, 0);
   const ticket* const tickets = &block.tables.ticket_at(0, 0);
   const queue_front* const fronts = &block.tables.front_of(by_copy_group, 0);
+  const bool always_adds = run.may_race || block.has(has_handoffs);
   bool is_all_copied = true;
   u32 copied = 0;
 #pragma unroll 1
   for (u32 address = run.first; address <= run.last(); address += Batch * run.stride) {
     u32 granules[Batch];
     mark* places[Batch];
+    bool adds[Batch];
     ticket by[Batch];
     queue_front waits[Batch];
 #pragma unroll
     for (u32 each = 0; each < Batch; ++each) {
       granules[each] = detail::smaller(address + each * run.stride, run.last()) / granule_bytes;
       mark_pair& pair = pairs[granules[each]];
-      places[each] = &pair.marks[peek(pair, false).place_for(now)];
+      const mark_pair held = peek(pair, false);
+      places[each] = &pair.marks[held.place_for(now)];
+      adds[each] = always_adds || !held.stands_for(now);
     }
 #pragma unroll
-    for (mark* place : places) poke(*place, now);
+    for (u32 each = 0; each < Batch; ++each) {
+      if (adds[each]) poke(*places[each], now);
+    }
 #pragma unroll
     for (u32 each = 0; each < Batch; ++each) by[each] = peek(tickets[granules[each]], false);
 #pragma unroll

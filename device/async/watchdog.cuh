@@ -56,7 +56,7 @@ CARVE_COLD void look_round(witness from, u32 slot, u32 address, u32 now) {
   const mbarrier& barrier = block.tables.mbarrier_at(slot);
   const tally open{peek(barrier.outstanding, true)};
   const u32 limit = shadows().deadlock_ticks;
-  if (after.hopeless > (open.arrivals() == 0 ? limit - limit / 8 : limit) ||
+  if (after.hopeless > (open.arrivals() == 0 ? limit - limit / 4 : limit) ||
       after.unchanged > detail::benefit_of_doubt * limit) {
     report_phase(from, sighting::deadlock, address, counts_of(barrier, open));
   }

@@ -14,9 +14,12 @@ CARVE_DEVICE shadow& peer_of(shadow& block, u32 rank) {
 // Through a cluster barrier, or through a handoff that any thread of `home` has taken.
 CARVE_COLD bool knows_abroad(shadow* home, shadow* there, u32 thread, u64 moment) {
   const cluster_state& cluster = home->tables.peers();
-  const u64* heard = cluster.heard[there->tables.rank];
+  const shared_horizon& heard = cluster.heard[there->tables.rank][thread / lanes_per_warp];
   if (static_cast<u32>(moment) == last_tick ||
-      moment < peek(heard[thread / lanes_per_warp], true) || moment < peek(heard[32], true)) {
+      moment < peek(cluster.heard_until[there->tables.rank], true) ||
+      moment < peek(heard.all, true) ||
+      (moment < peek(heard.some, true) &&
+       has_bit(peek(heard.lanes, true), thread % lanes_per_warp))) {
     return true;
   }
   const u32 barriers = fresh(cluster.barriers);
