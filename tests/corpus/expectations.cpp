@@ -68,7 +68,8 @@ void expect_report(const std::function<bool()>& run, const std::string& first_li
       run, finding_status,
       AllOf(ContainsRegex("^(carve note: [^\n]*\n)?carve: "), HasSubstr("carve: " + first_line),
             HasSubstr(detail), Truly(is_one_finding), Truly(names_marked_lines),
-            EndsWith(support::call_failed)));
+            EndsWith(support::call_failed)),
+      support::ending::traps);
 }
 
 void expect_pair(const std::function<bool(bool bug)>& run, const std::string& first_line,
@@ -95,7 +96,8 @@ void expect_caught(const std::function<bool(bool bug)>& run, const std::string& 
   support::expect_process(both, finding_status,
                           AllOf(StartsWith(twin_is_right + "carve: " + first_line),
                                 HasSubstr(detail), Truly(is_one_finding), Truly(names_marked_lines),
-                                EndsWith(goes_on ? kernel_ended : support::call_failed)));
+                                EndsWith(goes_on ? kernel_ended : support::call_failed)),
+                          goes_on ? support::ending::returns : support::ending::traps);
 }
 
 void expect_missed(const std::function<bool(bool bug)>& run) {

@@ -129,7 +129,8 @@ TEST_F(Corpus, AFailingExitStatusIsKept) {
     check(carve::launch(numbered, {1, 32}, Scratch{31}, out.data()));
     return cudaDeviceSynchronize() == cudaSuccess;
   };
-  support::expect_process(run, support::wrong_result_status, testing::HasSubstr(past_values));
+  support::expect_process(run, support::wrong_result_status, testing::HasSubstr(past_values),
+                          support::ending::traps);
 }
 
 TEST_F(Corpus, TheNoteOnMissingRoomComesOnce) {

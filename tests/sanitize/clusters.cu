@@ -232,8 +232,10 @@ __global__ void IN_PAIRS copy_to_peer(int* out) {
     SEND(received, sent, 4 * threads, &full);  // <-
     linger(1);
   }
-  WAIT_FOR_PEERS(&full, 0);
-  out[thread()] = received[thread()];
+  if (thread() >= 32) {
+    WAIT_FOR_PEERS(&full, 0);
+    for (int slot = thread() - 32; slot < threads; slot += 32) out[slot] = received[slot];
+  }
   if (!Bug) cluster::sync();
 }
 

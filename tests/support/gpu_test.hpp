@@ -3,12 +3,15 @@
 
 #include <device.hpp>
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <functional>
 #include <string>
 
@@ -35,8 +38,14 @@ inline int block_limit() { return device_attribute(cudaDevAttrMaxSharedMemoryPer
 constexpr int wrong_result_status = 3;
 inline constexpr const char* call_failed = "a CUDA call failed\n";
 
+// Driver 580 loses about one trap in fifty while other processes use the GPU, and the kernel then
+// never ends. So a process that traps has the GPU to itself.
+enum class ending : char { returns, traps };
+
 // Like a program that ignores errors, it exits with 0 after one.
-[[noreturn]] inline void run_and_exit(const std::function<bool()>& is_right) {
+[[noreturn]] inline void run_and_exit(const std::function<bool()>& is_right, ending kernel) {
+  const auto folder = std::filesystem::canonical("/proc/self/exe").parent_path();
+  flock(open(folder.c_str(), O_RDONLY), kernel == ending::traps ? LOCK_EX : LOCK_SH);
   alarm(45);
   bool right = true;
   try {
@@ -49,8 +58,9 @@ inline constexpr const char* call_failed = "a CUDA call failed\n";
 
 // Runs `is_right` in a fresh process.
 inline void expect_process(const std::function<bool()>& is_right, int status,
-                           const testing::Matcher<const std::string&>& error_output) {
-  EXPECT_EXIT(run_and_exit(is_right), testing::ExitedWithCode(status), error_output);
+                           const testing::Matcher<const std::string&>& error_output,
+                           ending kernel = ending::returns) {
+  EXPECT_EXIT(run_and_exit(is_right, kernel), testing::ExitedWithCode(status), error_output);
 }
 
 inline void expect_silent(const std::function<bool()>& is_right) {
