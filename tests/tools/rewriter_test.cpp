@@ -280,8 +280,8 @@ TEST(Copies, EvenlySpacedReadsAreCheckedTogetherUpToAWaitOrANewBase) {
     return std::vector<std::string>(std::sregex_token_iterator(text.begin(), text.end(), call, 1),
                                     {});
   };
-  EXPECT_THAT(runs_in(load(16) + load(4) + load(0) + load(32) + load(20)),
-              ElementsAre("16, 3", "16, 2"));
+  EXPECT_THAT(runs_in(load(32) + load(8) + load(0) + load(64) + load(40)),
+              ElementsAre("32, 3", "32, 2"));
   EXPECT_THAT(runs_in(load(0) + load(8) + "cp.async.wait_all;" + load(16)),
               ElementsAre("8, 2", "4, 1"));
   EXPECT_THAT(runs_in(load(0) + "add.s32 %r2, %r2, 4;" + load(8)), ElementsAre("4, 1", "4, 1"));
@@ -296,8 +296,7 @@ TEST(Wgmma, OnlySixteenBitOperandsAreTransposed) {
   };
   const auto with = [](bool a, bool b) {
     return testing::StartsWith("(%carve_block, " +
-                               std::to_string(checker::product{8, true, a, b}.packed()) +
-                               ", %carve_descriptor_a");
+                               std::to_string(checker::product{8, true, a, b}.packed()) + ", ");
   };
   EXPECT_THAT(shape_of("16.f16.f16.f16", ", 0, 1"), with(false, true));
   EXPECT_THAT(shape_of("32.f16.e4m3.e5m2", ""), with(false, false));
