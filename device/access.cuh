@@ -64,7 +64,7 @@ CARVE_DEVICE bool admit(shadow& block, u32 address, u64 packed, u32& begin, u32 
 // Under -G, an atomic function's access is reported where the thread called it.
 CARVE_DEVICE u64 at_callers_site(shadow& block, u64 packed) {
   footprint access = footprint::unpack(packed);
-  const u32 caller = access.at_caller == 0 ? 0 : block.clocks_of(thread_rank()).own().caller;
+  const u32 caller = access.at_caller == 0 ? 0 : block.clocks_of(thread_rank()).own_asides().caller;
   if (caller != 0) access.site = (caller - 1 - global_site(0)) & site_mask;
   return access.packed();
 }
@@ -141,7 +141,7 @@ CARVE_DEVICE void record(shadow& block, const thread_clock& clock, u32 word, u32
     if (!is_first_round) continue;
 
     // Of lanes that make the same visit and know the same, the first and the last are enough.
-    const bool is_plain = waiting && clock.tick == clock.floor && clock.known_warps == 0;
+    const bool is_plain = waiting && clock.tick == clock.floor() && clock.known_warps == 0;
     const u32 alike = __ballot_sync(lanes, is_plain) &
                       __match_any_sync(lanes, u64{word << 4 | now.bytes()} << 32 | now.site()) &
                       __match_any_sync(lanes, store.value);

@@ -68,11 +68,11 @@ CARVE_HOST_DEVICE T peek(const T& at, [[maybe_unused]] bool is_far) {
   if (sizeof(T) == 8 && is_far) {
     asm volatile("ld.global.cg.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
   } else if (sizeof(T) == 8) {
-    asm volatile("ld.global.ca.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
+    asm volatile("ld.global.b64 %0, [%1];" : "=l"(words[0]) : "l"(&at));
   } else if (is_far) {
     asm volatile("ld.global.cg.v2.b64 {%0, %1}, [%2];" : "=l"(words[0]), "=l"(words[1]) : "l"(&at));
   } else {
-    asm volatile("ld.global.ca.v2.b64 {%0, %1}, [%2];" : "=l"(words[0]), "=l"(words[1]) : "l"(&at));
+    asm volatile("ld.global.v2.b64 {%0, %1}, [%2];" : "=l"(words[0]), "=l"(words[1]) : "l"(&at));
   }
   // NOLINTEND(bugprone-branch-clone)
   T value;
@@ -81,6 +81,16 @@ CARVE_HOST_DEVICE T peek(const T& at, [[maybe_unused]] bool is_far) {
 #else
   return at;
 #endif
+}
+
+// For what the thread has just poked, and another may have too. ptxas would not load it.
+template <class T>
+CARVE_HOST_DEVICE T peek_again(const T& at) {
+  static_assert(alignof(T) == sizeof(u64) && sizeof(T) == sizeof(u64));
+  const u64 bits = load(reinterpret_cast<const u64*>(&at));
+  T value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
 }
 
 // Stores 8 or 16 bytes as one.
@@ -106,18 +116,21 @@ constexpr u32 most_warmed = 10;  // sectors; a shadow has so many to spare at it
 
 // Loads a word of each sector, all at once, so that code which goes on to read them one after
 // another waits only once. On Hopper, prefetch.global.L1 brings nothing nearer than L2.
-template <u32 Sectors>
-CARVE_HOST_DEVICE void warm([[maybe_unused]] const void* at) {
+template <u32... Sectors, class... Places>
+CARVE_HOST_DEVICE void warm([[maybe_unused]] const Places*... at) {
 #ifdef __CUDA_ARCH__
   u32 all = 0;
+  const auto load_words = [&](const void* first, u32 sectors) {
 #pragma unroll
-  for (u32 each = 0; each < Sectors; ++each) {
-    u32 word = 0;
-    asm volatile("ld.global.ca.b32 %0, [%1];"
-                 : "=r"(word)
-                 : "l"(static_cast<const char*>(at) + each * sector_bytes));
-    all ^= word;
-  }
+    for (u32 each = 0; each < sectors; ++each) {
+      u32 word = 0;
+      asm volatile("ld.global.b32 %0, [%1];"
+                   : "=r"(word)
+                   : "l"(static_cast<const char*>(first) + each * sector_bytes));
+      all ^= word;
+    }
+  };
+  (load_words(at, Sectors), ...);
   if (all == 0x9E3779B1) __nanosleep(0);  // or ptxas would drop the loads
 #endif
 }
@@ -131,7 +144,8 @@ CARVE_HOST_DEVICE void wipe(T& at) {
 }
 
 // Whether the whole warp is here with the same key, so that one lane can act for all.
-CARVE_HOST_DEVICE bool is_unanimous([[maybe_unused]] u64 key) {
+template <class Key>
+CARVE_HOST_DEVICE bool is_unanimous([[maybe_unused]] Key key) {
 #ifdef __CUDA_ARCH__
   int all_same = 0;
   if (__activemask() == 0xFFFFFFFF) __match_all_sync(0xFFFFFFFF, key, &all_same);
@@ -156,6 +170,14 @@ CARVE_HOST_DEVICE u32 lowest_bit(u32 mask) {
   return __ffs(static_cast<int>(mask)) - 1;
 #else
   return __builtin_ctz(mask);
+#endif
+}
+
+CARVE_HOST_DEVICE u32 highest_bit(u32 mask) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(mask));
+#else
+  return 31 - __builtin_clz(mask);
 #endif
 }
 

@@ -22,9 +22,11 @@ CARVE_DEVICE void sweep_marks(shadow& block, u32 interval, u32 rank, u32 team) {
   const auto sweep_one = [&](mark& left) {
     if (!peek(left, false).is_of(interval)) wipe(left);
   };
-  // The writes' marks follow the reads'.
+  // The writes' marks follow the reads', and then come the stripes.
+  const u32 marks = 3 * tables.slots * tables.granules +
+                    (annex::has_stripes(block.flags()) ? tables.stripe_count() : 0);
 #pragma unroll 1
-  for (u32 index = rank; index < 3 * tables.slots * tables.granules; index += team)
+  for (u32 index = rank; index < marks; index += team)
     sweep_one(tables.at<mark>(tables.reads, index));
 #pragma unroll 1
   for (u32 index = rank; block.has(has_bulk) && index / 4 * page_bytes < block.end; index += team) {
@@ -82,13 +84,16 @@ CARVE_DEVICE void summarise_written(shadow& block) {
 CARVE_DEVICE void pass_block_barrier(shadow& block, u32 lanes, bool reads_follow) {
   const clocks time = block.clocks_of(thread_rank());
   const u32 interval = time.own().interval + 1;
+  const bool has_suspects = block.has_suspects != 0;
   time.pass_block_barrier();
+  if (block.has(has_mbarriers))
+    block.tables.barriers().warps[time.warp()].at_barrier = stand::running;
   // Ever more rarely. An arena makes its bytes unwritten again, so it has no summary.
   const bool is_due = interval <= 4 || (interval & (interval - 1)) == 0;
   if (reads_follow && is_due && lanes == all_lanes && !block.has(has_arena))
     summarise_written(block);
   if (interval % cell::sweep_period == 0) sweep(&block, interval, lanes);
-  if (block.has_suspects != 0 && leads(lanes)) charge_suspects(&block, (interval - 1) % 2);
+  if (has_suspects && leads(lanes)) charge_suspects(&block, (interval - 1) % 2);
 }
 
 // By a whole warp. Lanes that have taken the same handoffs have nothing to tell each other.
@@ -96,7 +101,7 @@ CARVE_DEVICE bool know_the_same(const clocks& time) {
   const u32 known = time.own().known_warps;
   u64 digest = known;
   for_each_bit(known, [&](u32 warp) {
-    const horizon seen = time.horizon_of(warp);
+    const horizon seen = time.horizon_of(time.own(), warp);
     digest = mixed(digest + seen.lanes, u64{seen.all} << 32 | seen.some);
   });
   return __match_any_sync(all_lanes, digest) == all_lanes;
@@ -104,9 +109,15 @@ CARVE_DEVICE bool know_the_same(const clocks& time) {
 
 CARVE_DEVICE void pass_warp_barrier(shadow& block, u32 mask) {
   const clocks time = block.clocks_of(thread_rank());
+  thread_clock clock = time.own();
   __syncwarp(mask);
+  if (is_unanimous(clock.is_in_step() ? mask : time.lane()) && mask == all_lanes) {
+    clock.rise_to(next_tick(highest_of_warp(clock.tick)));
+    time.own() = clock;
+    return;
+  }
   const bool may_join = mask == all_lanes && block.has(has_handoffs);
-  const bool were_apart = may_join && __any_sync(all_lanes, time.own().is_apart) != 0;
+  const bool were_apart = may_join && __any_sync(all_lanes, time.own().is_apart()) != 0;
   const lesson learned = time.learn_from(mask, may_join && (!were_apart || know_the_same(time)));
   __syncwarp(mask);
   time.pass_warp_barrier(mask, learned);

@@ -82,7 +82,7 @@ CARVE_DEVICE void forget_copies(shadow& block, u32 begin, u32 end, u32 rank, u32
 #pragma unroll 1
   for (u32 address = begin + rank * granule_bytes; address < end; address += team * granule_bytes) {
     if (block.has(has_bulk)) {
-      atomicAnd(reinterpret_cast<unsigned long long*>(&tables.page_at(address).summary.filled),
+      atomicAnd(reinterpret_cast<unsigned long long*>(&tables.page_at(address).filled),
                 ~(u64{1} << address % page_bytes / granule_bytes));
     }
 #pragma unroll 1

@@ -36,6 +36,15 @@ CARVE_DEVICE u32 lanes_in(u32 warp) {
   return all_lanes >> (lanes_per_warp - detail::smaller(block_size() - warp * lanes_per_warp, 32U));
 }
 
+// By all 32 lanes.
+CARVE_DEVICE u32 highest_of_warp(u32 value) {
+  if (is_unanimous(value)) return value;
+#pragma unroll
+  for (int distance = 1; distance < int{lanes_per_warp}; distance *= 2)
+    value = larger(value, __shfl_xor_sync(all_lanes, value, distance));
+  return value;
+}
+
 // So that the compiler uses global instructions, not generic ones.
 CARVE_DEVICE shadow& in_global(shadow* block) {
   __builtin_assume(__isGlobal(block));

@@ -35,11 +35,14 @@ CARVE_DEVICE void with_shadow(u64 handle, u32 flags, Body body) {
 }
 
 // For a hook that does only the usual case, and so needs no call and no stack. Returns 0 unless
-// `shortcut(block)` says that it is done, and the rewritten code then calls the full hook.
+// `shortcut(block)` says that it is done, and the rewritten code then calls the full hook. Only a
+// block that has a shadow comes here.
 template <class Shortcut>
 CARVE_DEVICE u32 quickly(u64 handle, u32 flags, Shortcut shortcut) {
-  bool is_done = true;
-  with_shadow(handle, flags, [&](shadow& block, u32) { is_done = shortcut(block); });
+  const u32 lanes = active_lanes();
+  shadow& block = *as_shadow(handle);
+  const bool is_done = (block.flags() & flags) != flags || shortcut(block);
+  regroup(lanes);
   return is_done ? 1 : 0;
 }
 

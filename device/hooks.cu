@@ -23,12 +23,28 @@ CARVE_COLD void store_in_full(u64 handle, u32 address, u64 packed, u32 begin, u3
   check_store(block, address, begin, packed, value);
 }
 
+CARVE_DEVICE void access(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
+  const bool was_whole = is_warp_whole();
+  const auto shortcut = [&](shadow& block) { return records_read(block, address, packed); };
+  if (!take(handle, address, packed, begin, extent, shortcut))
+    access_in_full(handle, address, packed, begin, extent, true);
+  rejoin(was_whole);
+}
+
+CARVE_DEVICE void store(u64 handle, u32 address, u64 packed, u32 begin, u32 extent, uint4 value) {
+  const bool was_whole = is_warp_whole();
+  const auto shortcut = [&](shadow& block) { return records_store(block, address, packed, value); };
+  if (!take(handle, address, packed, begin, extent, shortcut))
+    store_in_full(handle, address, packed, begin, extent, value);
+  rejoin(was_whole);
+}
+
 }  // namespace
 
 CARVE_HOOK u64 carve_enter(u32 ordinal, u32 site, u32 dynamic_begin, u32 reserved_begin,
                            u32 reserved_end, u32 tile_barriers) {
-  const u32 flags = flags_of(ordinal);
-  if ((flags & is_checked) == 0 || !is_sampled(blockIdx, gridDim)) return shadow_absent;
+  const u32 flags = is_sampled(blockIdx, gridDim) ? flags_of(ordinal) : 0;
+  if ((flags & is_checked) == 0) return shadow_absent;
   return enter_shadow(flags, site, dynamic_begin, {reserved_begin, reserved_end, tile_barriers});
 }
 
@@ -48,11 +64,7 @@ CARVE_HOOK void carve_leave(u64 handle) {
 }
 
 CARVE_HOOK void carve_access(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
-  const bool was_whole = is_warp_whole();
-  const auto shortcut = [&](shadow& block) { return records_read(block, address, packed); };
-  if (!take(handle, address, packed, begin, extent, shortcut))
-    access_in_full(handle, address, packed, begin, extent, true);
-  rejoin(was_whole);
+  access(handle, address, packed, begin, extent);
 }
 
 // For one that can meet no conflicting access in its interval.
@@ -67,17 +79,25 @@ CARVE_HOOK void carve_access_alone(u64 handle, u32 address, u64 packed, u32 begi
 // In place of the store.
 CARVE_HOOK void carve_store(u64 handle, u32 address, u64 packed, u32 begin, u32 extent,
                             uint4 value) {
-  const bool was_whole = is_warp_whole();
-  const auto shortcut = [&](shadow& block) { return records_store(block, address, packed, value); };
-  if (!take(handle, address, packed, begin, extent, shortcut))
-    store_in_full(handle, address, packed, begin, extent, value);
-  rejoin(was_whole);
+  store(handle, address, packed, begin, extent, value);
+}
+
+// The same for four live bytes that are reported at their own site. Much of the check folds away.
+CARVE_HOOK void carve_store_word(u64 handle, u32 address, u64 packed, u32 begin, u32 extent,
+                                 uint4 value) {
+  footprint word = footprint::unpack(packed).as_word();
+  word.kind = write;
+  store(handle, address, word.packed(), begin, extent, {value.x, 0, 0, 0});
+}
+
+CARVE_HOOK void carve_access_word(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
+  access(handle, address, footprint::unpack(packed).as_word().packed(), begin, extent);
 }
 
 // Under -G, atomic functions are not inlined, and some have no lines of their own.
 CARVE_HOOK void carve_call_atomic(u64 handle, u32 site) {
   with_shadow(handle, 0, [&](shadow& block, u32) {
-    block.clocks_of(thread_rank()).own().caller = (global_site(site) & site_mask) + 1;
+    block.clocks_of(thread_rank()).change_asides().caller = (global_site(site) & site_mask) + 1;
   });
 }
 
@@ -131,7 +151,7 @@ CARVE_HOOK void carve_pass_named_barrier(u64 handle, u32 channel) {
 CARVE_HOOK void carve_fence(u64 handle) {
   with_channels(handle, [](shadow& block, const clocks& time) {
     __threadfence_block();
-    const bool acquires = time.own().observed != 0;
+    const bool acquires = time.own_asides().observed != 0;
     time.fence();
     if (acquires && block.has(has_peers)) hear_from_abroad(&block);
   });
@@ -140,9 +160,10 @@ CARVE_HOOK void carve_fence(u64 handle) {
 CARVE_HOOK void carve_write_flag(u64 handle, u32 address, u32 releases) {
   with_channels(handle, [&](shadow& block, const clocks& time) {
     time.write_flag(channel_for(block, address), releases != 0);
-    const u32 until = releases != 0 ? time.own().tick : time.own().fenced;
+    const u32 until = releases != 0 ? time.own().tick : time.own_asides().fenced;
     if (until != 0 && block.has(has_peers)) hand_abroad(&block, until);
-    if (time.own().fenced != 0) __threadfence_block();  // a relaxed flag must not overtake this
+    if (time.own_asides().fenced != 0)
+      __threadfence_block();  // a relaxed flag must not overtake this
   });
 }
 

@@ -26,7 +26,7 @@ struct horizon {
   u32 lanes;
 
   [[nodiscard]] CARVE_HOST_DEVICE bool covers(u32 lane, u32 tick) const {
-    return tick < all || (tick < some && has_bit(lanes, lane));
+    return tick < (has_bit(lanes, lane) ? larger(all, some) : all);
   }
 
   [[nodiscard]] CARVE_HOST_DEVICE horizon joined(const horizon& other) const {
@@ -60,6 +60,14 @@ struct shared_horizon {
   u64 all;
   u64 some;
   u64 lanes;
+
+  CARVE_HOST_DEVICE void raise(u32 interval, horizon seen) {
+    raise_to(&all, moment_of(interval, seen.all));
+    if (seen.some <= seen.all) return;
+    raise_to(&some, moment_of(interval, seen.some));
+    raise_to(&lanes, moment_of(interval, 0));
+    set_bits(&lanes, seen.lanes);
+  }
 };
 
 }  // namespace carve::checker

@@ -53,30 +53,30 @@ CARVE_DEVICE void clear_shadow(shadow& block) {
   const u32 thread = thread_rank();
   const u32 threads = block_size();
   const clocks time = block.clocks_of(thread);
-  const u32 pairs = shadow::words_for(block.end) / 2;
+  const u32 begin = block.begin;
+  const u32 end = block.end;
+  const u32 zeroed = clocks::zeroed_bytes(time.warps, block.has(has_handoffs));
+  char* const annex_begin = &block.tables.at<char>(block.tables.reads);
+  const u32 annex_bytes = block.tables.zeroed_end - block.tables.reads;
+  const auto clear = [&](void* first, u32 bytes) {
 #pragma unroll 1
-  for (u32 pair = block.begin / 8 + thread; pair < pairs; pair += threads) {
-    reinterpret_cast<uint4*>(block.cells())[pair] = make_uint4(0, 0, 0, 0);
-  }
-#pragma unroll 1
-  for (u32 group = thread; group * 128 < block.end; group += threads)
-    block.written_words[group] = 0;
+    for (u32 part = thread; part * 16 < bytes; part += threads)
+      static_cast<uint4*>(first)[part] = make_uint4(0, 0, 0, 0);
+  };
 #pragma unroll 1
   for (u32 each = thread; each < time.warps * lanes_per_warp; each += threads)
-    block.clocks_of(each).own() = clock_at(1);
-  const u32 zeroed = clocks::zeroed_bytes(time.warps, block.has(has_handoffs)) / 8;
-#pragma unroll 1
-  for (u32 each = thread; each < zeroed; each += threads) time.latest[each] = 0;
-#pragma unroll 1
-  for (u32 at = block.tables.reads + 16 * thread; at < block.tables.zeroed_end; at += 16 * threads)
-    block.tables.at<uint4>(at) = make_uint4(0, 0, 0, 0);
+    time.of(each) = clock_at(1);
+  clear(block.cells() + begin / 16 * 4, (shadow::words_for(end) - begin / 16 * 4) * sizeof(u64));
+  clear(block.written_words, (end + 127) / 128 * sizeof(u32));
+  clear(time.latest, zeroed);
+  clear(annex_begin, annex_bytes);
 }
 
 // Whether the block or cluster at `index` of `grid` is checked. The choice is scattered, so that it
 // has no bias towards a row or a column.
 CARVE_DEVICE bool is_sampled(uint3 index, uint3 grid) {
   const u32 sample = carve_module_state.sample;
-  if (sample == 1 || (index.x | index.y | index.z) == 0) return true;
+  if (sample <= 1 || (index.x | index.y | index.z) == 0) return true;
   if (index.x + 1 == grid.x && index.y + 1 == grid.y && index.z + 1 == grid.z) return true;
   return __umulhi(((index.z * grid.y + index.y) * grid.x + index.x) * 0x9E3779B1, sample) == 0;
 }

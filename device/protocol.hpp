@@ -35,6 +35,11 @@ struct footprint {
 
   static constexpr u32 unchecked_copy = 15;
 
+  [[nodiscard]] CARVE_HOST_DEVICE constexpr footprint as_word() const {
+    return {site, kind, 2, 15, used, copy_from, copy_to, 0};
+  }
+  [[nodiscard]] constexpr bool is_word() const { return as_word().packed() == packed(); }
+
   [[nodiscard]] CARVE_HOST_DEVICE constexpr u32 bytes() const { return 1U << log_bytes; }
 
   [[nodiscard]] CARVE_HOST_DEVICE constexpr u64 packed() const {
@@ -92,15 +97,20 @@ CARVE_HOST_DEVICE u32 possible_flags() {
   return flags;
 }
 
+// ptxas compiles a function whose address is taken even if nothing calls it, so some ask this
+// first.
+CARVE_HOST_DEVICE bool is_possible(u32 flag) { return (possible_flags() & flag) != 0; }
+
 // What is known of a copy or an mbarrier operation when it is compiled, beside its site.
 // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
 enum manner : u32 {
   may_be_far = 1 << site_bits,  // its addresses are the cluster's
   reduces = may_be_far << 1,
-  is_multicast = may_be_far << 2,
   is_tensor = may_be_far << 3,
   drops_out = may_be_far << 4,
-  awaits_copies = may_be_far << 5,  // cp.async.mbarrier.arrive
+  awaits_copies = may_be_far << 5,    // cp.async.mbarrier.arrive
+  follows_release = may_be_far << 6,  // nothing lies between it and an arrival or a tensor load
+  follows_warp_barrier = may_be_far << 2,  // the same, of a barrier of the whole warp
 };
 
 // The operands that one wgmma reads from shared memory.
@@ -129,6 +139,12 @@ enum route : u32 { by_copy_group, by_bulk_group, by_wgmma_group, by_phase };
 // What a quick read leaves to be done.
 // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
 enum read_verdict : u32 { read_is_done, read_is_plain, read_is_unusual };
+
+// One of several reads off one base, in a list that the rewriter puts beside them.
+struct alignas(8) listed_read {
+  u32 offset;  // from the lowest
+  u32 site;
+};
 
 // One for each device.
 struct pool {

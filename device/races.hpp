@@ -39,7 +39,7 @@ CARVE_HOST_DEVICE bool step_alone(cell& state, const arrival& incoming, const th
     const visit held = state.only();
     if ((held.bits ^ now.bits) < 16) now.bits |= held.bits;
     const bool ordered =
-        held.thread() == now.thread() || (held.warp() == now.warp() && held.tick() < clock.floor);
+        held.thread() == now.thread() || (held.warp() == now.warp() && held.tick() < clock.floor());
     if (!ordered || !now.stands_for(held)) return false;
   }
   state = state.holding(clock.interval, now.bits);
@@ -68,7 +68,7 @@ class crowd {
     CARVE_DO_NOT_UNROLL
     for (u32 index = 0; index < size_; ++index) {
       const visit held = list_[index];
-      const bool is_known = time.knows(held.thread(), held.tick());
+      const bool is_known = time.knows(time.own(), held.thread(), held.tick());
       ordered |= u32{is_known} << index;
       if (held.kind() == write) (is_known ? written_before : written_beside) |= held.bytes();
     }

@@ -41,7 +41,7 @@ struct alignas(128) shadow {
   u32 named_arrivals[16];       // a generation's parity, then threads
 
   // A bit for each word that is known to be written, and no edge. Reads find it in the cache.
-  u32 written_words[most_bytes / 128];
+  alignas(16) u32 written_words[most_bytes / 128];
 
   // Of an arena.
   u32 guard;
@@ -86,16 +86,21 @@ struct alignas(128) shadow {
   CARVE_HOST_DEVICE queue queue_of(u32 kind, u32 thread) {
     const bool may_tie = kind == by_copy_group && has(has_mbarriers);
     return {tables.front_of(kind, thread), may_tie ? &tables.at<u32>(tables.ties, thread) : nullptr,
-            has(has_ticks) ? &tables.at<completion>(
-                                 tables.logs, kind * queue::log_size * tables.threads + thread)
+            has(has_ticks) ? &tables.at<completion>(tables.logs, tables.queue_index(kind, thread))
                            : nullptr,
-            tables.threads};
+            tables.queues};
   }
 
   CARVE_HOST_DEVICE clocks clocks_of(u32 thread) {
+    clocks time = ticking_clocks_of(thread);
+    if (!has(has_ticks)) time.own_index = thread / lanes_per_warp * lanes_per_warp;
+    return time;
+  }
+
+  // Where the kernel is known to have ticks, a clock can be loaded before the flags have come.
+  CARVE_HOST_DEVICE clocks ticking_clocks_of(u32 thread) {
     return {thread, warps, reinterpret_cast<thread_clock*>(this),
-            reinterpret_cast<u64*>(list_of(words_for(end))),
-            has(has_ticks) ? thread : thread / lanes_per_warp * lanes_per_warp};
+            reinterpret_cast<u64*>(list_of(words_for(end)))};
   }
 };
 

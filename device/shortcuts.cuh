@@ -47,13 +47,14 @@ CARVE_DEVICE bool reads_written(shadow& block, u32 address, u64 packed) {
   return settled;
 }
 
-// Calls `step(cell, visit, clock)` for each word, for as long as it returns true.
+// Calls `step(cell, visit, clock)` for each word, for as long as it returns true. The step must see
+// whether the clock has run out: the cell need not wait for the clock.
 template <class Step>
 CARVE_DEVICE bool for_each_visit(shadow& block, u32 address, u64 packed, Step step) {
   const footprint access = footprint::unpack(packed);
   const u32 thread = thread_rank();
   const thread_clock clock = block.clocks_of(thread).own();
-  if (!block.has(checks_races) || clock.tick == last_tick) return false;
+  if (!block.has(checks_races)) return false;
   const u64 blank = visit::of(thread, clock.tick, global_site(access.site), access.kind, 0).bits;
   u64* at = block.cells() + (address & address_mask) / 4;
 #pragma unroll 1
@@ -67,7 +68,7 @@ CARVE_DEVICE bool records_read(shadow& block, u32 address, u64 packed) {
   const bool with_handoffs = block.has(has_handoffs);
   return for_each_visit(block, address, packed, [&](u64* at, visit now, const thread_clock& clock) {
     const cell before{load(at)};
-    if (!is_settled(before, now.bytes())) return false;
+    if (!is_settled(before, now.bytes()) || clock.tick == last_tick) return false;
     if (now.bytes() == 0 || adds_nothing(before, now, clock.interval, with_handoffs)) return true;
     cell next = before;
     return !before.has(cell::locked) && step_alone(next, {now}, clock) &&
@@ -76,21 +77,27 @@ CARVE_DEVICE bool records_read(shadow& block, u32 address, u64 packed) {
   });
 }
 
+CARVE_DEVICE bool stores_alone(u64* at, visit now, const thread_clock& clock, pending_store store) {
+  cell state{fetch_or_acquire(at, cell::locked)};
+  if (state.has(cell::locked)) return false;
+  const bool is_done =
+      !state.has(cell::edge) && clock.tick != last_tick && step_alone(state, {now}, clock);
+  if (is_done) {
+    store_shared(store.address, store.count, store.value);
+    state = state.with_written(now.bytes());
+  }
+  // No fence: the store above is done in the multiprocessor, and this one goes out to L2 after it.
+  asm volatile("st.relaxed.cta.global.L1::no_allocate.b64 [%0], %1;" ::"l"(at), "l"(state.bits)
+               : "memory");
+  return is_done;
+}
+
 CARVE_DEVICE bool records_store(shadow& block, u32 address, u64 packed, uint4 value) {
   return for_each_visit(block, address, packed, [&](u64* at, visit now, const thread_clock& clock) {
-    cell state{fetch_or_acquire(at, cell::locked)};
-    if (state.has(cell::locked)) return false;
-    const bool is_done = !state.has(cell::edge) && step_alone(state, {now}, clock);
-    if (is_done) {
-      store_shared(address, footprint::unpack(packed).bytes(), value.x);
-      address += 4;
-      value = {value.y, value.z, value.w, 0};
-      state = state.with_written(now.bytes());
-    }
-    // No fence: the store above is done in the multiprocessor, and this one goes out to L2 after
-    // it.
-    *const_cast<volatile u64*>(at) = state.bits;
-    return is_done;
+    const pending_store store{address, footprint::unpack(packed).bytes(), value.x};
+    address += 4;
+    value = {value.y, value.z, value.w, 0};
+    return stores_alone(at, now, clock, store);
   });
 }
 

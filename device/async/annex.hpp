@@ -9,25 +9,63 @@
 #include "mark.hpp"
 #include "mbarrier.hpp"
 #include "queue.hpp"
+#include "stripe.hpp"
 #include "ticket.hpp"
 
 namespace carve::checker {
 
 constexpr u32 page_bytes = 1024;
-constexpr u32 line_bytes = 128;
 constexpr u32 most_peers = 16;
 constexpr u32 remembered_ends = 4;  // by each thread
-constexpr u32 page_batch = 4;       // so many may be read past the last
+constexpr u32 page_batch = 8;       // so many may be read past the last
 
 struct alignas(16) claim {
   u64 granules;  // of its page
   ticket by;
 };
 
+// Two pages with one summary differ in nothing that matters to a load but what its traits and
+// untagged readers stand for. Each byte of the last two words is stored alone.
 struct alignas(16) page_summary {
-  u64 filled;  // granules that are known to be written
-  u32 has_lines;
-  u32 has_fine_work;  // tickets or visitors
+  // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
+  enum trait : u32 {
+    lines,
+    fine_work,
+    plain_writes,
+    plain_reads
+  };  // fine work is tickets or visitors
+
+  static constexpr u32 untagged = 0x80;
+  static constexpr u32 tag_period = 42 * queue::log_size;  // so a tag tells its place in a log
+
+  ticket load;  // of all of it
+  u32 traits;
+  u32 reader_tags;
+
+  // A wgmma in its warpgroup's own slot is told by its group.
+  static CARVE_HOST_DEVICE u32 tag_of(ticket by, u32 slot) {
+    const bool is_usual = by.kind() == by_wgmma_group && by.thread() == slot * warpgroup_threads;
+    return is_usual ? (by.until >> 9) % tag_period + 1 : untagged;
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE bool has(trait one) const { return has_bit(traits, 8 * one); }
+  [[nodiscard]] CARVE_HOST_DEVICE u32 traits_but_reads() const {
+    return traits & ~(1U << 8 * plain_reads);
+  }
+  CARVE_HOST_DEVICE void set(trait one, bool value = true) {
+    reinterpret_cast<unsigned char*>(&traits)[one] = value ? 1 : 0;
+  }
+  CARVE_HOST_DEVICE void set_tag(u32 slot, u32 tag) {
+    reinterpret_cast<unsigned char*>(&reader_tags)[slot] = tag;
+  }
+  [[nodiscard]] CARVE_HOST_DEVICE bool has_untagged_reader() const {
+    return (reader_tags & untagged * 0x01010101) != 0;
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE u32 difference(const page_summary& other) const {
+    return load.difference(other.load) | (traits ^ other.traits) |
+           (reader_tags ^ other.reader_tags);
+  }
 };
 
 // Marks that stand for all in a page or a line.
@@ -46,10 +84,20 @@ struct alignas(128) page {
   static constexpr u32 line_count = page_bytes / line_bytes;
 
   page_summary summary;
-  claim load;  // of all of it
   traces left;
+  alignas(16) u64 filled;  // granules that are known to be written
   claim readers[most_readers];
   line lines[line_count];  // in use from the first load of less than the page
+
+  CARVE_HOST_DEVICE void add_reader(u32 slot, claim made) {
+    poke(readers[slot], made);
+    summary.set_tag(slot, page_summary::tag_of(made.by, slot));
+  }
+
+  CARVE_HOST_DEVICE mark_pair& pair_for(bool is_write) {
+    summary.set(is_write ? page_summary::plain_writes : page_summary::plain_reads);
+    return is_write ? left.writes : left.reads;
+  }
 
   CARVE_HOST_DEVICE line& line_at(u32 address) { return lines[address % page_bytes / line_bytes]; }
 };
@@ -131,30 +179,34 @@ struct alignas(16) cluster_state {
 
 // Its tables' distances from itself. Those before `zeroed_end` start as zeros.
 struct alignas(16) annex {
-  u32 slots;
   u32 granules;
   u32 reads;
-  u32 first_site;  // of the kernel's module
+  u32 first_site;     // of the kernel's module
+  u32 mixes_writers;  // some bytes count as copied, though plain writes may have come since
 
-  u32 tickets;
+  u32 tickets;  // or stripes
   u32 fronts;
   u32 pages;
   u32 writes;
 
   u32 mbarriers;
   u32 mbarrier_bytes;
-  u32 threads;  // how many
-  u32 ties;
+  u32 barrier_roster;
+  u32 fences;
 
+  u32 threads;  // how many
+  u32 queues;   // how many
+  u32 first_bulk_queue;
   u32 logs;
+
+  u32 slots;
+  u32 ties;
   u32 rank;           // the block's, in its cluster
   u32 cluster_shape;  // a byte for each side
   u32 visitors;
-  u32 fences;
   u32 vigils;
   u32 states;
   u32 outlooks;
-  u32 barrier_roster;
   u32 cluster;
   u32 ends;
   u32 zeroed_end;
@@ -162,6 +214,13 @@ struct alignas(16) annex {
 
   static CARVE_HOST_DEVICE constexpr u32 slots_for(u32 flags) {
     return (flags & has_narrow) != 0 ? 4 : 1;
+  }
+
+  static CARVE_HOST_DEVICE constexpr bool has_stripes(u32 flags) {
+    return (flags & (has_marks | has_peers | checks_read_fences)) == has_bulk;
+  }
+  [[nodiscard]] CARVE_HOST_DEVICE constexpr u32 stripe_count() const {
+    return granules * granule_bytes / line_bytes * stripe::per_line;
   }
 
   static CARVE_HOST_DEVICE constexpr annex plan(u32 at, u32 bytes, u32 warps, u32 flags) {
@@ -177,28 +236,34 @@ struct alignas(16) annex {
     made.threads = warps * lanes_per_warp;
     made.mbarrier_bytes = mbarrier::bytes(warps);
     const u32 slot_count = made.slots * made.granules;
-    const u32 queues = made.threads * ((flags & has_bulk) != 0 ? by_phase : 1U);
+    const u32 fencers = made.threads + warps;
+    made.first_bulk_queue = (flags & has_small_copies) != 0 ? made.threads : 0;
+    made.queues = made.first_bulk_queue + ((flags & has_bulk) != 0 ? made.threads + warps : 0);
     constexpr u32 has_groups = has_small_copies | has_bulk;
 
     made.reads = take(has_marks, slot_count * sizeof(mark_pair));
     made.writes = take(has_marks, slot_count * sizeof(mark));
     made.tickets = take(has_small_copies, slot_count * sizeof(ticket));
+    if (has_stripes(flags)) take(has_bulk, made.stripe_count() * sizeof(stripe));
     made.pages = take(has_bulk, (page_count + page_batch - 1) * sizeof(page));
     made.visitors = take(has_visitors, made.granules * 4 * 2 * sizeof(visitor));
-    made.fronts = take(has_groups, queues * sizeof(queue_front));
+    made.fronts = take(has_groups, made.queues * sizeof(queue_front));
     made.ties = take(has_mbarriers, made.threads * sizeof(u32));
     made.logs = take((flags & has_ticks) != 0 ? has_groups : 0,
-                     queues * queue::log_size * sizeof(completion));
-    made.fences = take(has_bulk, made.threads * sizeof(fence_history));
+                     made.queues * queue::log_size * sizeof(completion));
+    made.fences = take(has_bulk, fencers * sizeof(fence_history));
     made.vigils = take(has_mbarriers, made.threads * sizeof(vigil));
     made.states = take(has_bulk | has_peers, made.threads * sizeof(thread_state));
     made.barrier_roster = take(has_mbarriers, sizeof(roster));
     made.cluster = take(has_peers, sizeof(cluster_state));
     made.ends = take(has_bulk, made.threads * remembered_ends * sizeof(ticket));
     made.zeroed_end = at;
-    made.outlooks = take(has_bulk, made.threads * (warps + 1) * sizeof(outlook));
+    made.outlooks = take(has_bulk, fencers * (warps + 1) * sizeof(outlook));
     made.mbarriers = take(has_mbarriers, mbarrier::most * made.mbarrier_bytes);
     made.end = at;
+    // Quick hooks load a barrier before they know whether there are any.
+    if ((flags & has_mbarriers) == 0)
+      made.mbarriers = made.mbarrier_bytes = made.barrier_roster = 0;
     return made;
   }
 
@@ -221,17 +286,35 @@ struct alignas(16) annex {
   CARVE_HOST_DEVICE ticket& ticket_at(u32 address, u32 slot) {
     return at<ticket>(tickets, slot * granules + address / granule_bytes);
   }
+  CARVE_HOST_DEVICE stripe* stripes_at(u32 address) {
+    return &at<stripe>(tickets, address / line_bytes * stripe::per_line);
+  }
   CARVE_HOST_DEVICE page& page_at(u32 address) { return at<page>(pages, address / page_bytes); }
   CARVE_HOST_DEVICE visitor& visitor_at(u32 address, bool is_write) {
     return at<visitor>(visitors, address / 4 * 2 + (is_write ? 1 : 0));
   }
 
+  // A warp's lanes have their wgmma groups in common.
+  [[nodiscard]] CARVE_HOST_DEVICE u32 queue_index(u32 kind, u32 thread) const {
+    if (kind == by_copy_group) return thread;
+    return first_bulk_queue + (kind == by_bulk_group ? thread : whole_warp_of(thread));
+  }
   CARVE_HOST_DEVICE queue_front& front_of(u32 kind, u32 thread) {
-    return at<queue_front>(fronts, kind * threads + thread);
+    return at<queue_front>(fronts, queue_index(kind, thread));
   }
 
-  CARVE_HOST_DEVICE fence_history& fences_of(u32 thread) {
-    return at<fence_history>(fences, thread);
+  CARVE_HOST_DEVICE completion& log_entry(u32 kind, u32 thread, u32 until) {
+    return at<completion>(logs, queue::place_for(until) * queues + queue_index(kind, thread));
+  }
+
+  // In tables by thread, the warps' own entries follow the threads'.
+  [[nodiscard]] CARVE_HOST_DEVICE u32 whole_warp_of(u32 thread) const {
+    return threads + thread / lanes_per_warp;
+  }
+
+  // A fencer is a thread, or a whole warp.
+  CARVE_HOST_DEVICE fence_history& fences_of(u32 fencer) {
+    return at<fence_history>(fences, fencer);
   }
   // Where a thread remembers that it knows `by` to be over: phases, and groups by their warpgroup.
   CARVE_HOST_DEVICE ticket& end_like(ticket by, u32 thread) {
@@ -242,11 +325,11 @@ struct alignas(16) annex {
   CARVE_HOST_DEVICE vigil& vigil_of(u32 thread) { return at<vigil>(vigils, thread); }
   CARVE_HOST_DEVICE thread_state& state_of(u32 thread) { return at<thread_state>(states, thread); }
 
-  CARVE_HOST_DEVICE outlook& outlook_of(u32 thread, u32 warp) {
-    return at<outlook>(outlooks, (warp + 1) * threads + thread);
+  CARVE_HOST_DEVICE outlook& outlook_of(u32 fencer, u32 warp) {
+    return at<outlook>(outlooks, (warp + 1) * whole_warp_of(threads) + fencer);
   }
   // Which of those hold a value.
-  CARVE_HOST_DEVICE u32& fenced_warps(u32 thread) { return at<u32>(outlooks, thread); }
+  CARVE_HOST_DEVICE u32& fenced_warps(u32 fencer) { return at<u32>(outlooks, fencer); }
 
   CARVE_HOST_DEVICE mbarrier& mbarrier_at(u32 slot) {
     return at<mbarrier>(mbarriers + slot * mbarrier_bytes);

@@ -76,8 +76,8 @@ CARVE_COLD void start_small_copy(witness from, u32 address, ticket made, u32 aim
   poke(slot, made);
   ask_for_fine_work(from, address);
   // Another lane may have come with this one.
-  if (const ticket held = from.see(slot); !held.is(made) && (held.words() & made.words()) != 0)
-    judge(held);
+  const ticket held = is_far(from.home()) ? from.see(slot) : peek_again(slot);
+  if (!held.is(made) && (held.words() & made.words()) != 0) judge(held);
   if (is_repeated) poke(slot, ticket::landed(made.words()));
 
   check_readers(from, address);
@@ -135,8 +135,9 @@ CARVE_DEVICE void start_async_store(shadow& block, u32 site, u32 how, place to, 
   const u32 address = to.address & address_mask;
   if (block.has(has_arena)) check_one_buffer(&block, site, address, bytes);
   const witness from{&block, there, site, to.begin};
-  start_small_copy(from, address, issue_on(from, barrier, bytes, words_of(address, bytes)),
-                   (how & reduces) != 0 ? to_reduce : to_write);
+  issue_on(from, how, barrier, bytes, words_of(address, bytes), [&](ticket made) {
+    start_small_copy(from, address, made, (how & reduces) != 0 ? to_reduce : to_write);
+  });
   __threadfence();
 }
 
@@ -163,13 +164,14 @@ CARVE_DEVICE ticket start_bulk_load(shadow* block, u32 site, u32 how, u32 rank, 
   shadow* there = reach(*block, rank, site, true);
   if (there == nullptr) return ticket::landed(15);
   const witness from{block, there, site, to.begin};
-  const ticket made = issue_on(from, barrier, box.bytes);
   const u32 address = to.address & address_mask;
-  if (block->has(checks_races) && box.extent == box.bytes && !made.is_landed()) {
-    claim_destination(from, address, address + box.bytes, made, (how & reduces) != 0);
-  } else {
-    fill_range(there, address, detail::smaller(address + box.extent, block->end));
-  }
+  const ticket made = issue_on(from, how, barrier, box.bytes, 0, [&](ticket by) {
+    if (block->has(checks_races) && box.extent == box.bytes && !by.is_landed()) {
+      claim_destination(from, address, address + box.bytes, by, (how & reduces) != 0);
+    } else {
+      fill_range(there, address, detail::smaller(address + box.extent, block->end));
+    }
+  });
   if (from.is_abroad()) __threadfence();
   return made;
 }

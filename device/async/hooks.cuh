@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../hook.cuh"
+#include "bulk_runs.cuh"
 #include "cluster_life.cuh"
 #include "copies.cuh"
 #include "mbarrier_hooks.cuh"
@@ -19,9 +20,9 @@ CARVE_COLD void access_in_full_beside_copies(u64 handle, u32 address, u64 packed
 
 CARVE_HOOK u64 carve_enter_cluster(u32 ordinal, u32 site, u32 dynamic_begin, u32 reserved_begin,
                                    u32 reserved_end, u32 tile_barriers) {
-  const u32 flags = flags_of(ordinal);
   const cluster_place place = cluster_place::here();
-  if ((flags & is_checked) == 0 || !is_sampled(place.index, place.grid)) return shadow_absent;
+  const u32 flags = is_sampled(place.index, place.grid) ? flags_of(ordinal) : 0;
+  if ((flags & is_checked) == 0) return shadow_absent;
   const u64 handle =
       enter_shadow(flags, site, dynamic_begin, {reserved_begin, reserved_end, tile_barriers});
   return (flags & has_peers) != 0 ? join_cluster(handle) : handle;
@@ -44,26 +45,39 @@ CARVE_HOOK void carve_leave_beside_copies(u64 handle) {
   });
 }
 
-// For a read_run in a kernel. `who` and `when` are its blank mark's. Returns a read_verdict.
-#define CARVE_QUICK_READ(name, function)                                                   \
-  CARVE_HOOK u32 name(u64 handle, u32 thread, u32 first, u32 stride, u32 count, u32 bytes, \
-                      u32 who, u32 when, u32 may_race) {                                   \
-    const u32 lanes = active_lanes();                                                      \
-    const u32 verdict = (function)(*as_shadow(handle), {thread,                            \
-                                                        first & address_mask,              \
-                                                        stride,                            \
-                                                        count,                             \
-                                                        bytes,                             \
-                                                        {who, when},                       \
-                                                        may_race != 0});                   \
-    regroup(lanes);                                                                        \
-    return verdict;                                                                        \
+// For an access_run in a kernel. `who` and `when` are its blank mark's. A read returns a
+// read_verdict, and a store whether it is done.
+#define CARVE_RUN_HOOK(name, function)                                                        \
+  CARVE_HOOK u32 name(u64 handle, u32 thread, u32 address, u32 span, u32 stride, u32 bytes,   \
+                      u32 who, u32 when, u32 may_race) {                                      \
+    const u32 lanes = active_lanes();                                                         \
+    const u32 first = address & address_mask;                                                 \
+    const u32 verdict =                                                                       \
+        (function)(*as_shadow(handle),                                                        \
+                   {thread, first, first + span, stride, bytes, {who, when}, may_race != 0}); \
+    regroup(lanes);                                                                           \
+    return verdict;                                                                           \
   }
-CARVE_QUICK_READ(carve_read_after_wide_copy, read_after_wide_copies<1>)
-CARVE_QUICK_READ(carve_read_after_wide_copies, read_after_wide_copies<4>)
-CARVE_QUICK_READ(carve_read_after_bulk_copies, read_after_bulk_copies)
-CARVE_QUICK_READ(carve_read_after_any_copies, read_after_any_copies)
-#undef CARVE_QUICK_READ
+CARVE_RUN_HOOK(carve_read_after_wide_copy, read_after_wide_copies<1>)
+CARVE_RUN_HOOK(carve_read_after_wide_copies, read_after_wide_copies<read_batch>)
+CARVE_RUN_HOOK(carve_read_after_bulk_copies, read_after_bulk_copies)
+CARVE_RUN_HOOK(carve_read_after_any_copies, read_after_any_copies)
+CARVE_RUN_HOOK(carve_store_beside_bulk_copies, store_beside_bulk_copies<true>)
+CARVE_RUN_HOOK(carve_stores_beside_bulk_copies, store_beside_bulk_copies<false>)
+#undef CARVE_RUN_HOOK
+
+// For listed reads, the lowest of which is at `address`.
+CARVE_HOOK u32 carve_read_side_by_side(u64 handle, u32 thread, u32 address, u32 span, u32 bytes,
+                                       u32 when, u32 may_race, const listed_read* reads,
+                                       u32 count) {
+  const u32 lanes = active_lanes();
+  const u32 first = address & address_mask;
+  const u32 verdict = read_side_by_side(
+      *as_shadow(handle), {thread, first, first + span, 0, bytes, {0, when}, may_race != 0}, reads,
+      count);
+  regroup(lanes);
+  return verdict;
+}
 
 // For `count` accesses, `stride` bytes apart, that a quick read has left with `verdict`.
 CARVE_HOOK void carve_access_beside_copies(u64 handle, u32 address, u64 packed, u32 begin,
@@ -81,6 +95,20 @@ CARVE_HOOK void carve_access_beside_copies(u64 handle, u32 address, u64 packed, 
       access_in_full_beside_copies(handle, address, packed, begin, extent, may_race != 0);
     regroup(lanes);
   }
+}
+
+// In place of a store of four bytes, if its run's check says that it is done. False if carve_store
+// must do it.
+CARVE_HOOK u32 carve_store_word_quickly(u64 handle, u32 thread, u32 address, u32 site,
+                                        uint4 value) {
+  const bool was_whole = is_warp_whole();
+  shadow& block = *as_shadow(handle);
+  const thread_clock clock = block.ticking_clocks_of(thread).own();
+  const visit now = visit::of(thread, clock.tick, block.tables.first_site + site, write, 15);
+  const bool is_done =
+      stores_alone(block.cells() + (address & address_mask) / 4, now, clock, {address, 4, value.x});
+  rejoin(was_whole);
+  return is_done ? 1 : 0;
 }
 
 // Whether a store is in bounds, and matters to copies.
@@ -138,14 +166,26 @@ CARVE_HOOK void carve_check_global(u64 handle, u32 how, u64 offset, u32 bytes, u
 }
 
 CARVE_HOOK void carve_bulk_load(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
+                                const void* source, u32 barrier) {
+  use_standard_calls(carve_bulk_load);
+  const u32 site = site_in(how);
+  with_shadow(handle, has_bulk, [&](shadow& block, u32) {
+    place to{address, begin, extent};
+    const tensor_box box = admit_bulk(&block, site, how, to, source, bytes);
+    if (box.bytes == 0) return;
+    check_one_block(block, site, how, address, barrier);
+    start_bulk_load(&block, site, how, rank_in(block, address, how), to, box, barrier);
+  });
+}
+
+CARVE_HOOK void carve_multicast(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
                                 const void* source, u32 barrier, u32 ranks) {
+  use_standard_calls(carve_multicast);
   with_shadow(handle, has_bulk, [&](shadow& block, u32) {
     place to{address, begin, extent};
     const tensor_box box = admit_bulk(&block, site_in(how), how, to, source, bytes);
     if (box.bytes == 0) return;
-    const bool spreads = (how & is_multicast) != 0 && block.has(has_peers);
-    if ((how & is_multicast) == 0) check_one_block(block, site_in(how), how, address, barrier);
-    for_each_bit(spreads ? ranks : 1U << rank_in(block, address, how), [&](u32 rank) {
+    for_each_bit(block.has(has_peers) ? ranks : 1U << block.tables.rank, [&](u32 rank) {
       start_bulk_load(&block, site_in(how), how, rank, to, box, barrier);
     });
   });
@@ -186,30 +226,60 @@ CARVE_HOOK void carve_wgmma(u64 handle, u32 shape, u64 descriptor, u32 site, u32
 }
 
 // Its answer is the whole warp's, which must stay together for the wgmma.
-CARVE_HOOK u32 carve_wgmma_quickly(u64 handle, u32 shape, u64 descriptor, u32 site, u32 begin,
-                                   u32 extent, u64 starts, u32 count) {
+CARVE_HOOK u32 carve_wgmma_quickly(u64 handle, u32 thread, u32 shape, u64 descriptor, u32 site,
+                                   u32 begin, u32 extent, u64 starts, u32 count) {
   const u32 is_done = quickly(handle, has_bulk, [&](shadow& block) {
-    return start_products_quickly(block, product::unpack(shape), descriptor, site_in(site), begin,
-                                  extent, starts, count);
+    return start_products_quickly(block, thread, product::unpack(shape), descriptor,
+                                  block.tables.first_site + site, begin, extent, starts, count);
   });
   return __all_sync(all_lanes, static_cast<int>(is_done));
 }
 
-CARVE_DEVICE u32 flag_for(u32 kind) { return kind == by_copy_group ? has_small_copies : has_bulk; }
+template <class Change>
+CARVE_DEVICE void change_queue(u64 handle, u32 kind, Change change) {
+  if (handle == shadow_absent) return;
+  shadow& block = *as_shadow(handle);
+  const u32 thread = thread_rank();
+  const queue groups = block.queue_of(kind, thread);
+  if (block.has(kind == by_copy_group ? has_small_copies : has_bulk))
+    change(groups, block.clocks_of(thread));
+}
 
 CARVE_HOOK void carve_commit_group(u64 handle, u32 kind) {
-  with_shadow(handle, flag_for(kind),
-              [&](shadow& block, u32) { block.queue_of(kind, thread_rank()).commit(); });
+  const u32 lanes = active_lanes();
+  change_queue(handle, kind, [](const queue& groups, const clocks&) { groups.commit(); });
+  regroup(lanes);
 }
 
 CARVE_HOOK void carve_wait_group(u64 handle, u32 kind, u32 pending) {
-  with_shadow(handle, flag_for(kind), [&](shadow& block, u32) {
-    block.queue_of(kind, thread_rank()).wait(pending, block.clocks_of(thread_rank()).now());
+  const u32 lanes = active_lanes();
+  change_queue(handle, kind,
+               [&](const queue& groups, const clocks& time) { groups.wait(pending, time.now()); });
+  regroup(lanes);
+}
+
+// The first lane keeps a warp's wgmma groups.
+CARVE_HOOK void carve_commit_products(u64 handle) {
+  change_queue(handle, by_wgmma_group, [](const queue& groups, const clocks& time) {
+    if (time.lane() == 0) groups.commit();
   });
+  __syncwarp();
+}
+
+// After a barrier of the whole warp. The wait counts from before it, so that any lane can tell of
+// it.
+CARVE_HOOK void carve_wait_for_products(u64 handle, u32 pending) {
+  change_queue(handle, by_wgmma_group, [&](const queue& groups, const clocks& time) {
+    if (time.lane() == 0) groups.wait(pending, time.now() - 1);
+  });
+  __syncwarp();
 }
 
 CARVE_HOOK void carve_proxy_fence(u64 handle) {
-  with_shadow(handle, has_bulk | checks_races, [](shadow& block, u32) { fence_proxies(block); });
+  with_shadow(handle, has_bulk | checks_races, [](shadow& block, u32) {
+    const clocks time = block.ticking_clocks_of(thread_rank());
+    fence_proxies(block, time, time.own());
+  });
 }
 
 CARVE_HOOK void carve_arrive_at_cluster_barrier(u64 handle) {

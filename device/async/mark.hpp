@@ -39,6 +39,13 @@ struct alignas(8) mark {
     return {who + (address << 28), when};
   }
 
+  [[nodiscard]] CARVE_HOST_DEVICE mark at_site(u32 site) const {
+    return {(who & ~site_mask) | (site & site_mask), when};
+  }
+  [[nodiscard]] CARVE_HOST_DEVICE mark by_lane(u32 lane) const {
+    return {(who & ~(31U << 18)) | lane << 18, when};
+  }
+
   [[nodiscard]] CARVE_HOST_DEVICE mark as(u32 kind) const {
     return {who, when << 2 >> 2 | kind << 30};
   }
@@ -69,16 +76,28 @@ struct alignas(16) mark_pair {
   // A mark of an earlier interval goes first, and then one of the same warp. At a tie, lanes that
   // come at once spread over both, unless they would push out two other warps.
   [[nodiscard]] CARVE_HOST_DEVICE u32 place_for(mark now) const {
-    const auto weakness = [&](mark held) {
-      return ((held.when ^ now.when) & mark::interval_bits) != 0 ? 2
-             : ((held.who ^ now.who) & mark::warp_bits) == 0     ? 1
-                                                                 : 0;
+    const u32 lane_parity = 0x96696996 >> now.thread() % lanes_per_warp & 1;
+    return place_for(now, lane_parity != 0);
+  }
+
+  // In operators that need no branch.
+  [[nodiscard]] CARVE_HOST_DEVICE u32 place_for(mark now, bool at_tie) const {
+    const auto is_old = [&](mark held) {
+      return ((held.when ^ now.when) & mark::interval_bits) != 0;
     };
-    const int first = weakness(marks[0]);
-    const int second = weakness(marks[1]);
-    const u32 lane_parity = 0x96696996 >> now.thread() % lanes_per_warp;
-    const u32 at_tie = (first == 0 ? now.warp() : lane_parity) & 1;
-    return 2 * second + at_tie > 2U * first ? 1 : 0;
+    const auto is_kin = [&](mark held) { return ((held.who ^ now.who) & mark::warp_bits) == 0; };
+    const auto either = [](bool choice, bool one, bool other) {
+      return ((u32{choice} & u32{one}) | (u32{!choice} & u32{other})) != 0;
+    };
+    const bool by_warp = either(is_kin(marks[0]), either(is_kin(marks[1]), at_tie, false),
+                                either(is_kin(marks[1]), true, now.warp() % 2 != 0));
+    return u32{either(is_old(marks[0]), either(is_old(marks[1]), at_tie, false),
+                      either(is_old(marks[1]), true, by_warp))};
+  }
+
+  // Whether two lanes that came at once could take both places.
+  [[nodiscard]] CARVE_HOST_DEVICE bool is_tied_for(mark now) const {
+    return place_for(now, true) != place_for(now, false);
   }
 
   [[nodiscard]] CARVE_HOST_DEVICE bool is_empty() const {
@@ -88,10 +107,32 @@ struct alignas(16) mark_pair {
     return (u32{marks[0].is_of(interval)} | u32{marks[1].is_of(interval)}) != 0;
   }
 
+  // One of the same warp, site and moment.
+  [[nodiscard]] CARVE_HOST_DEVICE bool has_like(mark now) const {
+    const auto difference = [&](mark held) {
+      return ((held.who ^ now.who) & (mark::warp_bits | site_mask)) | (held.when ^ now.when);
+    };
+    return detail::smaller(difference(marks[0]), difference(marks[1])) == 0;
+  }
+
+  // Cheaper, as an empty place may count.
+  [[nodiscard]] CARVE_HOST_DEVICE bool may_have_any_of(u32 interval) const {
+    const auto age = [&](mark held) {
+      return (held.when ^ interval << tick_bits) & mark::interval_bits;
+    };
+    return detail::smaller(age(marks[0]), age(marks[1])) == 0;
+  }
+
   // Where only barriers of blocks and warps order threads, a third warp adds nothing.
   [[nodiscard]] CARVE_HOST_DEVICE bool stands_for(mark now) const {
     return (((marks[0].when ^ now.when) | (marks[1].when ^ now.when)) & ~last_tick) == 0 &&
            ((marks[0].who ^ marks[1].who) & mark::warp_bits) != 0;
+  }
+
+  // For two lanes that come at once. `held` is what the pair has.
+  CARVE_HOST_DEVICE void note_both(mark_pair held, mark now, mark other) {
+    if (held.is_tied_for(now)) return poke(*this, {{now, other}});
+    poke(marks[held.place_for(now, false)], now);
   }
 
   // Returns where it went.

@@ -29,11 +29,21 @@ struct alignas(16) observation {
   u64 lanes;  // under the number of phases that have ended
   u64 first;  // that number, then the earliest moment, inverted
 
-  CARVE_HOST_DEVICE void add(u32 ended, u32 by_lanes, u64 now) {
+  static CARVE_HOST_DEVICE observation of(u32 ended, u32 by_lanes, u64 now) {
     const u64 moment = detail::smaller(now >> 32 << tick_bits | (now & last_tick), latest);
-    raise_to(&first, u64{ended} << moment_bits | (latest - moment));
+    return {u64{ended} << 32 | by_lanes, u64{ended} << moment_bits | (latest - moment)};
+  }
+
+  CARVE_HOST_DEVICE void add(u32 ended, u32 by_lanes, u64 now) {
+    raise_to(&first, of(ended, by_lanes, now).first);
     raise_to(&lanes, u64{ended} << 32);
     set_bits(&lanes, by_lanes);
+  }
+
+  // With a sight by all lanes at once, which needs no atomics.
+  [[nodiscard]] CARVE_HOST_DEVICE observation with_whole_warp(u32 ended, u64 now) const {
+    const observation added = of(ended, all_lanes, now);
+    return {larger(lanes, u64{ended} << 32) | all_lanes, larger(first, added.first)};
   }
 
   [[nodiscard]] CARVE_HOST_DEVICE u32 ended() const {
@@ -46,8 +56,8 @@ struct alignas(16) observation {
 
   // A later phase has taken the place of the first sight, which is then taken to be known to all.
   [[nodiscard]] CARVE_HOST_DEVICE bool has_outlived(u32 phase) const { return ended() > phase + 2; }
-  [[nodiscard]] CARVE_HOST_DEVICE bool shows(u32 phase, u32 lane) const {
-    return has_outlived(phase) || (ended() > phase && has_bit(static_cast<u32>(lanes), lane));
+  [[nodiscard]] CARVE_HOST_DEVICE bool shows(u32 phase, u32 to_lanes) const {
+    return has_outlived(phase) || (ended() > phase && (to_lanes & ~static_cast<u32>(lanes)) == 0);
   }
 };
 
@@ -70,19 +80,23 @@ struct alignas(16) making {
   u32 thread;
 };
 
+struct alignas(16) barrier_users {
+  u32 made_in;      // the interval of `making` again, in the sector that each use loads
+  u32 heard_warps;  // that its channels have anything of
+  u32 has_far_ones;
+};
+
 // An observation for each parity and warp follows it, and then as many horizons.
 struct alignas(32) mbarrier {
   static constexpr u32 most = 128;  // in a block
   static constexpr u32 largest_count = (1U << 20) - 1;
 
   phase_state phases;
-  making made;
+  barrier_users users;
   u64 outstanding;  // a tally
   u32 expected;     // bytes, in this phase
-  u32 has_far_users;
-  ticket last_load;
-  u32 has_loads;
-  u32 heard_warps;  // that its channels have anything of
+  making made;
+  ticket last_load;  // none, if there was none since the init
 
   static CARVE_HOST_DEVICE constexpr u32 bytes(u32 warps) {
     return detail::round_up(

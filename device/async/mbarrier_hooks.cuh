@@ -22,7 +22,7 @@ CARVE_DEVICE void with_mbarrier(u64 handle, u32 how, place at, Body body) {
 CARVE_DEVICE bool is_own_mbarrier(const shadow& block, u32 how, place at) {
   const u32 offset = (at.address & address_mask) - (at.begin & address_mask);
   return offset < at.extent && at.extent - offset >= 8 &&
-         rank_in(block, at.address, how) == block.tables.rank;
+         (!is_far(block) || rank_in(block, at.address, how) == block.tables.rank);
 }
 
 CARVE_HOOK void carve_init_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
@@ -34,7 +34,9 @@ CARVE_HOOK void carve_init_mbarrier(u64 handle, u32 how, u32 address, u32 begin,
 CARVE_HOOK void carve_end_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent) {
   with_mbarrier(handle, how, {address, begin, extent}, [&](const witness& from) {
     const u32 slot = find_mbarrier(from, address);
-    if (slot != untracked) from.tables().mbarrier_at(slot).made.moment = 0;
+    if (slot == untracked) return;
+    mbarrier& barrier = from.tables().mbarrier_at(slot);
+    barrier.made.moment = barrier.users.made_in = 0;
   });
 }
 
@@ -48,31 +50,35 @@ CARVE_HOOK void carve_count_on_mbarrier(u64 handle, u32 how, u32 address, u32 be
   });
 }
 
-CARVE_HOOK u32 carve_count_quickly(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
-                                   u32 arrivals, u32 expected, u32 issued) {
-  return quickly(handle, has_mbarriers, [&](shadow& block) {
-    return is_own_mbarrier(block, how, {address, begin, extent}) &&
-           count_quickly(block, address, {arrivals, expected, issued, 0}).slot != untracked;
-  });
-}
-
-// After a try that succeeds.
-CARVE_HOOK u32 carve_pass_mbarrier_quickly(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
-                                           u32 parity) {
-  return quickly(handle, has_mbarriers, [&](shadow& block) {
-    const vigil before = block.tables.vigil_of(thread_rank());
-    if (!is_own_mbarrier(block, how, {address, begin, extent}) ||
-        !observe_quickly(block, address, parity)) {
-      return false;
-    }
-    if (before.looked_at != 0) end_wait(block);
-    return true;
-  });
-}
+// The second comes after a try that succeeds, unless the watchdog has been told of the wait.
+//
+// ptxas gives a function only the registers that all of its callers leave, and a wgmma's leave few.
+// So callers that may come to a wgmma have copies of their own, and do not slow a producer.
+#define CARVE_QUICK_MBARRIER_HOOKS(suffix)                                                         \
+  CARVE_HOOK u32 carve_count_quickly##suffix(u64 handle, u32 thread, u32 how, u32 address,         \
+                                             u32 begin, u32 extent, u32 arrivals, u32 expected,    \
+                                             u32 issued) {                                         \
+    return quickly(handle, 0, [&](shadow& block) {                                                 \
+      if (!is_own_mbarrier(block, how, {address, begin, extent})) return false;                    \
+      const quick_count<true> quick(block, thread, address, {arrivals, expected, issued, how});    \
+      return quick.has_begun() && quick.finish();                                                  \
+    });                                                                                            \
+  }                                                                                                \
+  CARVE_HOOK u32 carve_pass_mbarrier_quickly##suffix(u64 handle, u32 thread, u32 how, u32 address, \
+                                                     u32 begin, u32 extent, u32 parity) {          \
+    return quickly(handle, 0, [&](shadow& block) {                                                 \
+      return is_own_mbarrier(block, how, {address, begin, extent}) &&                              \
+             observe_quickly(block, thread, address, parity);                                      \
+    });                                                                                            \
+  }
+CARVE_QUICK_MBARRIER_HOOKS()
+CARVE_QUICK_MBARRIER_HOOKS(_before_wgmma)
+#undef CARVE_QUICK_MBARRIER_HOOKS
 
 // After a try of a wait: each that succeeds, and one in a millisecond or so of those that fail.
 CARVE_HOOK void carve_test_mbarrier(u64 handle, u32 how, u32 address, u32 begin, u32 extent,
                                     u32 parity, u32 has_ended) {
+  use_standard_calls(carve_test_mbarrier);
   with_mbarrier(handle, how, {address, begin, extent}, [&](const witness& from) {
     const u32 slot = find_mbarrier(from, address);
     if (has_ended == 0) return fail_wait(from, slot, address);
@@ -81,13 +87,15 @@ CARVE_HOOK void carve_test_mbarrier(u64 handle, u32 how, u32 address, u32 begin,
   });
 }
 
-// Around any other barrier, so that a deadlock can be told from a slow kernel. 0 once it is passed.
+// Around any other barrier, so that a deadlock can be told from a slow kernel. 0 once it is passed,
+// which the hook after a block barrier sets itself.
 CARVE_HOOK void carve_stand_at(u64 handle, u32 site_and_one) {
-  with_shadow(handle, has_mbarriers, [&](shadow& block, u32) {
-    block.tables.barriers().warps[detail::warp_rank()].at_barrier =
-        site_and_one == 0 ? stand::running
-                          : stand::at_site + (global_site(site_and_one - 1) & site_mask);
-  });
+  if (handle == shadow_absent) return;
+  shadow& block = *as_shadow(handle);
+  const u32 site = (global_site(site_and_one) - 1) & site_mask;
+  u32& at_barrier = block.tables.barriers().warps[detail::warp_rank()].at_barrier;
+  if (block.has(has_mbarriers))
+    at_barrier = site_and_one == 0 ? stand::running : stand::at_site + site;
 }
 
 }  // namespace carve::checker

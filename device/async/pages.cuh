@@ -16,91 +16,193 @@ CARVE_COLD void check_claim(witness from, u32 page_address, claim other, bool is
 class claimant {
  public:
   CARVE_DEVICE claimant(const witness& from, ticket by, u32 aim)
-      : from_(from), by_(by), aim_(aim), is_far_(is_far(from.home())) {}
+      : from_(from),
+        time_(from.home().ticking_clocks_of(thread_rank())),
+        clock_(time_.own()),
+        by_(by),
+        aim_(aim),
+        is_far_(is_far(from.home())) {}
 
-  // Returns the granules that were known to be written before.
-  CARVE_DEVICE u64 take(u32 address, u64 granules) {
+  CARVE_DEVICE void take(u32 address, u64 granules) {
     page& at = from_.tables().page_at(address);
-    warm<page_head_sectors>(&at);
     const page_summary summary = peek(at.summary, is_far_);
-    const claim whole = peek(at.load, is_far_);
+    const u64 filled = peek(at.filled, is_far_);
+    const bool is_whole = granules == whole_page;
     if (aim_ == to_read) {
       add_reader(at, granules);
     } else {
-      if ((granules & ~summary.filled) != 0) set_bits(&at.summary.filled, granules);
-      if (granules == whole_page) poke(at.load, {granules, by_});
+      if (is_whole) poke(at.summary.load, by_);
+      if ((granules & ~filled) != 0) set_bits(&at.filled, granules);
+      if (summary.reader_tags != 0) judge_readers(at, address, granules, summary.reader_tags);
     }
-    if (aim_ != to_read) {
-      claim readers[page::most_readers];
-#pragma unroll
-      for (u32 index = 0; index < page::most_readers; ++index)
-        readers[index] = peek(at.readers[index], is_far_);
-#pragma unroll
-      for (u32 index = 0; index < page::most_readers; ++index)
-        judge(address, granules, readers[index], true, judged_readers_[index]);
-    }
-    if (aim_ != to_reduce) judge(address, granules, whole, false, judged_load_);
-    const bool adds_part = aim_ != to_read && granules != whole_page;
-    if (adds_part && summary.has_lines == 0) start_lines(at);
-    const bool has_lines = summary.has_lines != 0 || adds_part;
-    u64 doubtful = has_lines ? take_lines(at, address, granules, adds_part) : 0;
-    if (!has_lines || granules == whole_page) {
-      const bool is_settled =
-          are_settled(from_, peek(at.left.writes, is_far_), peek(at.left.reads, is_far_), aim_);
-      doubtful = is_settled ? 0 : granules;
-    }
-    if (summary.has_fine_work != 0) doubtful = granules;
+    if (aim_ != to_reduce) judge_load(address, {granules, summary.load});
+    const bool adds_part = aim_ != to_read && !is_whole;
+    if (adds_part && !summary.has(page_summary::lines)) start_lines(at);
+    const traces left{peek(at.left.reads, is_far_), peek(at.left.writes, is_far_)};
+    const bool has_traces = may_matter(left);
+    const bool has_lines = summary.has(page_summary::lines) || adds_part;
+    u64 doubtful =
+        has_lines ? take_lines(at, address, granules, adds_part, has_traces && !is_whole) : 0;
+    if (has_traces && (!has_lines || is_whole) && !are_known(from_, relevant(left)))
+      doubtful = granules;
+    if (summary.has(page_summary::fine_work)) doubtful = granules;
     if (doubtful != 0) check_granules(from_, address, doubtful, aim_ == to_read ? read : write);
-    if (aim_ != to_read && granules == whole_page) {
+    if (aim_ != to_read && is_whole) {
       wipe(at.left.writes);
       wipe(at.left.reads);
+      at.summary.set(page_summary::plain_writes, false);
     }
-    return summary.filled;
   }
 
   // For a load of up to `count` whole pages of the thread's own block. Returns how many it took: it
-  // stops at anything that has not been judged on the page before.
-  CARVE_DEVICE u32 take_as_before(page* first, u32 count, u32 interval) {
-    constexpr u32 batch = page_batch;
-    u32 unusual = ~0U << detail::smaller(count, batch);
+  // stops at one that is unusual. Pages with the same summary are judged once.
+  CARVE_DEVICE u32 take_whole(u32 address, u32 count) {
+    page* next = &from_.tables().page_at(address);
+    const page* model = nullptr;
+    page_summary judged{{0, 0}, ~0U, 0};
+    u32 left = count;
+#pragma unroll 1
+    while (left != 0) {
+      const page_summary first = peek(next->summary, false);
+      u32 differences[page_batch] = {};
+      u32 any = u32{left < page_batch} | first.traits;
 #pragma unroll
-    for (u32 each = 0; each < batch; ++each)
-      unusual |= u32{has_news(first[each], interval)} << each;
+      for (u32 each = 1; each < page_batch; ++each)
+        any |= differences[each] = peek(next[each].summary, false).difference(first);
+      u32 unlike = 1U << page_batch;
+      if (any != 0) {
+        unlike =
+            1U << detail::smaller(left, page_batch) | (first.traits != 0 ? recently_read(next) : 0);
 #pragma unroll
-    for (u32 each = 0; each < batch; ++each) {
-      if ((unusual & ((2U << each) - 1)) != 0) continue;
-      poke(first[each].summary.filled, u64{whole_page});
-      poke(first[each].load, {whole_page, by_});
+        for (u32 each = 1; each < page_batch; ++each)
+          unlike |= differences[each] != 0 ? 1U << each : 0;
+      }
+      if (first.difference(judged) != 0) {
+        if (first.traits_but_reads() != 0) break;
+        judged = first;
+        model = next;
+        const u32 at = address + (count - left) * page_bytes;
+        if (first.reader_tags != 0) judge_readers(*next, at, whole_page, first.reader_tags);
+        judge_load(at, {whole_page, first.load});
+      }
+      u32 alike = unlike == 1U << page_batch ? page_batch : lowest_bit(unlike);
+      if (first.has_untagged_reader() || first.load.is_none() || from_.home().has(has_arena))
+        alike = fill_while_alike(next, alike, *model, first);
+      if (alike == 0) break;
+#pragma unroll
+      for (u32 each = 0; each < page_batch; ++each) {
+        if (each < alike) poke(next[each].summary.load, by_);
+      }
+      next += alike;
+      left -= alike;
     }
-    return lowest_bit(unusual);
+    return count - left;
+  }
+
+  // The usual load of a page's start or end. Otherwise false, and it has laid nothing.
+  CARVE_DEVICE bool take_edge(u32 address, u64 granules) {
+    page& at = from_.tables().page_at(address);
+    const u32 first = first_of_page(0, granules) / line_bytes;
+    const u32 count = last_of_page(0, granules) / line_bytes - first + 1;
+    line* const lines = &at.lines[first];
+    warm<2, most_warmed>(&at, lines);
+    const page_summary summary = peek(at.summary, false);
+    const u64 filled = peek(at.filled, false);
+    const bool has_lines = summary.has(page_summary::lines);
+    if (!summary.load.is_none() || summary.has(page_summary::fine_work) ||
+        (!has_lines && summary.traits != 0))
+      return false;
+    if (summary.reader_tags != 0) judge_readers(at, address, granules, summary.reader_tags);
+    const ticket pattern = peek(lines->load.by, false);
+    u32 difference = 0;
+#pragma unroll 1
+    for (const line* each = lines; each != lines + count; ++each) {
+      const mark_pair writes = peek(each->left.writes, false);
+      difference |= peek(each->load.by, false).difference(pattern) | writes.marks[0].when |
+                    writes.marks[1].when |
+                    u32{peek(each->left.reads, false).may_have_any_of(clock_.interval)};
+    }
+    if (difference != 0 || !has_heard_of_load(pattern)) return false;
+    if (!has_lines) at.summary.set(page_summary::lines);
+    if ((granules & ~filled) != 0) set_bits(&at.filled, granules);
+    u64 window = u64{0xFF} << 8 * first;
+#pragma unroll 1
+    for (line* each = lines; each != lines + count; ++each, window <<= 8)
+      poke(each->load, {granules & window, by_});
+    return true;
   }
 
  private:
-  [[nodiscard]] CARVE_DEVICE bool has_news(const page& at, u32 interval) const {
-    const auto news = [](ticket held, ticket judged) {
-      return (held.who ^ judged.who) | (held.until ^ judged.until);
-    };
-    const page_summary summary = peek(at.summary, false);
-    u32 all = summary.has_lines | summary.has_fine_work |
-              u32{peek(at.left.reads, false).has_any_of(interval)} |
-              u32{!peek(at.left.writes, false).is_empty()} |
-              news(peek(at.load.by, false), judged_load_);
-#pragma unroll
-    for (u32 index = 0; index < page::most_readers; ++index)
-      all |= news(peek(at.readers[index].by, false), judged_readers_[index]);
-    return all != 0;
+  CARVE_DEVICE bool has_heard_of_load(ticket load) {
+    if (load.is_none() || load.is(judged_load_)) return true;
+    if (from_.is_abroad() || !has_heard_of_phase(from_.home(), time_, clock_, load)) return false;
+    judged_load_ = load;
+    return true;
   }
 
-  CARVE_DEVICE void judge(u32 address, u64 granules, claim other, bool is_source, ticket& judged) {
-    other.granules &= granules;
-    if (other.by.is_none()) judged = other.by;
-    if (other.granules == 0 || other.by.is(judged)) return;
-    judged = other.by;
-    const bool is_near = !from_.is_abroad() && !(is_source && other.by.kind() == by_phase);
-    if (is_near && is_remembered(from_.home(), other.by, thread_rank())) return;
-    if (is_near && !is_source && is_phase_surely_over(from_.home(), other.by, thread_rank()))
-      return;
-    check_claim(from_, address, other, is_source);
+  // A bit for each of a batch.
+  CARVE_DEVICE u32 recently_read(const page* first) const {
+    u32 pages = 0;
+#pragma unroll
+    for (u32 each = 0; each < page_batch; ++each) {
+      if (peek(first[each].left.reads, false).may_have_any_of(clock_.interval)) pages |= 1U << each;
+    }
+    return pages;
+  }
+
+  // By what summaries do not tell. Returns how many.
+  CARVE_DEVICE u32 fill_while_alike(page* at, u32 most, const page& model,
+                                    const page_summary& pattern) const {
+#pragma unroll 1
+    for (u32 count = 0; count < most; ++count, ++at) {
+      if (pattern.has_untagged_reader()) {
+        u32 difference = 0;
+#pragma unroll
+        for (u32 slot = 0; slot < page::most_readers; ++slot)
+          difference |=
+              peek(at->readers[slot].by, false).difference(peek(model.readers[slot].by, false));
+        if (difference != 0) return count;
+      }
+      poke(at->filled, u64{whole_page});
+    }
+    return most;
+  }
+
+  [[nodiscard]] CARVE_DEVICE traces relevant(traces left) const {
+    if (aim_ == to_read) left.reads.marks[0].when = left.reads.marks[1].when = 0;
+    return left;
+  }
+
+  [[nodiscard]] CARVE_DEVICE bool may_matter(const traces& left) const {
+    const bool minds_old_reads = from_.is_abroad() || from_.home().has(checks_read_fences);
+    const bool has_reads =
+        minds_old_reads ? !left.reads.is_empty() : left.reads.may_have_any_of(clock_.interval);
+    return !left.writes.is_empty() || (aim_ != to_read && has_reads);
+  }
+
+  CARVE_DEVICE void judge_load(u32 address, claim other) {
+    if (other.granules == 0 || has_heard_of_load(other.by)) return;
+    judged_load_ = other.by;
+    check_claim(from_, address, other, false);
+  }
+
+  CARVE_DEVICE void judge_readers(const page& at, u32 address, u64 granules, u32 tags) {
+#pragma unroll 1
+    for (u32 slot = 0; tags != 0; tags >>= 8, ++slot) {
+      if ((tags & 0xFF) == 0) continue;
+      const u32 likely_owner =
+          slot * warpgroup_threads < from_.tables().threads ? slot * warpgroup_threads : 0;
+      warm<1, 1, 1>(&at.readers[slot],
+                    &from_.tables().log_entry(by_wgmma_group, likely_owner, tags & 0xFF),
+                    time_.row_of(time_.thread, clock_.is_apart()) + likely_owner / lanes_per_warp);
+      claim other = peek(at.readers[slot], is_far_);
+      other.granules &= granules;
+      if (other.granules == 0 || other.by.is(judged_reader_)) continue;
+      judged_reader_ = other.by;
+      if (from_.is_abroad() || other.by.kind() == by_phase ||
+          !has_heard_of_group(from_.home(), time_, clock_, other.by))
+        check_claim(from_, address, other, true);
+    }
   }
 
   CARVE_DEVICE void add_reader(page& at, u64 granules) const {
@@ -116,81 +218,100 @@ class claimant {
       if (spare > most) best = slot;
       most = larger(most, spare);
     }
-    poke(at.readers[best % page::most_readers], made);
+    at.add_reader(best % page::most_readers, made);
   }
 
   // The page's marks stand for what each line has had so far.
   CARVE_DEVICE void start_lines(page& at) const {
-    at.summary.has_lines = 1;
+    at.summary.set(page_summary::lines);
     const traces left{peek(at.left.reads, is_far_), peek(at.left.writes, is_far_)};
     if (left.reads.is_empty() && left.writes.is_empty()) return;
 #pragma unroll 1
     for (line& each : at.lines) each.left = left;
   }
 
-  // Returns those of `granules`, unless they are all, that their lines' marks do not settle.
-  CARVE_DEVICE u64 take_lines(page& at, u32 address, u64 granules, bool adds) {
+  // If it `minds_marks`, returns those of `granules` that their lines' marks do not settle.
+  CARVE_DEVICE u64 take_lines(page& at, u32 address, u64 granules, bool adds, bool minds_marks) {
     u64 doubtful = 0;
+    const u32 first = first_of_page(0, granules) / line_bytes;
+    warm<most_warmed>(&at.lines[first]);
+    u64 rest = granules;
+    u64 window = u64{0xFF} << 8 * first;
 #pragma unroll 1
-    for (u64 rest = granules; rest != 0;) {
-      const u32 index = first_of_page(0, rest) / line_bytes;
-      const u64 own = rest & u64{0xFF} << 8 * index;
-      rest ^= own;
-      line& each = at.lines[index];
-      const claim held = peek(each.load, is_far_);
-      const traces left{peek(each.left.reads, is_far_), peek(each.left.writes, is_far_)};
-      const bool joins = held.granules != 0 && held.by.ends_with(by_);
-      if (adds) poke(each.load, {joins ? held.granules | own : own, by_});
-      if (aim_ != to_reduce) judge(address, own, held, false, judged_load_);
-      if (granules != whole_page && !are_settled(from_, left.writes, left.reads, aim_))
-        doubtful |= own;
+    for (line* each = &at.lines[first]; rest != 0; ++each, rest &= ~window, window <<= 8) {
+      const u64 own = rest & window;
+      const claim held = peek(each->load, is_far_);
+      if (adds && own != 0)
+        poke(each->load, {held.by.ends_with(by_) ? held.granules | own : own, by_});
+      if (aim_ != to_reduce) judge_load(address, {held.granules & own, held.by});
+      if (!minds_marks || own == 0) continue;
+      const traces left{peek(each->left.reads, is_far_), peek(each->left.writes, is_far_)};
+      if (may_matter(left) && !are_known(from_, relevant(left))) doubtful |= own;
     }
     return doubtful;
   }
 
   witness from_;
+  clocks time_;
+  thread_clock clock_;
   ticket by_;
   u32 aim_;
   bool is_far_;
   ticket judged_load_{0, 0};
-  ticket judged_readers_[page::most_readers]{{0, 0}, {0, 0}, {0, 0}, {0, 0}};
+  ticket judged_reader_{0, 0};
 };
 
-CARVE_COLD void claim_source(witness from, u32 begin, u32 end, ticket by) {
-  use_standard_calls(claim_source);
-  claimant pages(from, by, to_read);
+CARVE_COLD void claim_source_page(witness from, u32 address, claim wanted) {
+  use_standard_calls(claim_source_page);
+  claimant(from, wanted.by, to_read).take(address, wanted.granules);
+}
+
+CARVE_DEVICE void claim_source(const witness& from, u32 begin, u32 end, ticket by) {
+  source_reader pages(from.home(), by);
 #pragma unroll 1
   for (u32 address = begin / page_bytes * page_bytes; address < end; address += page_bytes) {
+    if (address >= begin)
+      address += page_bytes *
+                 pages.take_whole(&from.tables().page_at(address), (end - address) / page_bytes);
+    if (address == end) return;
     const u64 granules = granules_within(address, begin, end);
-    if (!read_page_quickly<false>(from.home(), address, {granules, by}))
-      pages.take(address, granules);
+    if (!pages.take_part(from.tables().page_at(address), granules))
+      claim_source_page(from, address, {granules, by});
   }
 }
 
-CARVE_COLD void claim_destination(witness from, u32 begin, u32 end, ticket by, bool reduces) {
-  use_standard_calls(claim_destination);
-  const u32 aim = reduces ? to_reduce : to_write;
-  claimant pages(from, by, aim);
-  const bool may_hurry = aim == to_write && !from.home().has(has_peers | checks_read_fences);
-  const u32 interval = from.time().own().interval;
+CARVE_COLD void claim_destination_page(witness from, u32 address, claim wanted, bool reduces) {
+  use_standard_calls(claim_destination_page);
+  claimant(from, wanted.by, reduces ? to_reduce : to_write).take(address, wanted.granules);
+}
+
+CARVE_DEVICE void claim_destination(const witness& from, u32 begin, u32 end, ticket by,
+                                    bool reduces) {
+  claimant pages(from, by, to_write);
+  // A hurried page gets its ticket only after it is looked at, which one page alone cannot afford.
+  const bool may_hurry =
+      !reduces && end - begin > page_bytes && !from.home().has(has_peers | checks_read_fences);
 #pragma unroll 1
   for (u32 address = begin / page_bytes * page_bytes; address < end;) {
-    pages.take(address, granules_within(address, begin, end));
-    address += page_bytes;
-#pragma unroll 1
-    for (u32 taken = 1; may_hurry && taken != 0 && address + page_bytes <= end;) {
-      taken = pages.take_as_before(&from.tables().page_at(address), (end - address) / page_bytes,
-                                   interval);
-      address += taken * page_bytes;
+    const u32 whole_pages = address >= begin ? (end - address) / page_bytes : 0;
+    u32 taken = 0;
+    if (may_hurry) {
+      taken = whole_pages != 0
+                  ? pages.take_whole(address, whole_pages)
+                  : u32{pages.take_edge(address, granules_within(address, begin, end))};
     }
+    if (taken == 0)
+      claim_destination_page(from, address, {granules_within(address, begin, end), by}, reduces);
+    address += larger(taken, 1U) * page_bytes;
   }
 }
 
 // For a load that cannot be followed further.
 CARVE_COLD void fill_range(shadow* block, u32 begin, u32 end) {
+  block->tables.mixes_writers = 1;
 #pragma unroll 1
   for (u32 address = begin / page_bytes * page_bytes; address < end; address += page_bytes)
-    set_bits(&block->tables.page_at(address).summary.filled, granules_within(address, begin, end));
+    set_bits(&block->tables.page_at(address).filled, granules_within(address, begin, end));
 }
 
 // Whether anything has written any of the granule's bytes; or, with `wholly`, all of them.

@@ -12,12 +12,14 @@ namespace carve::checker {
 // All that this thread knows, and its own ticks below `until`.
 CARVE_COLD void hand_abroad(shadow* block, u32 until) {
   use_standard_calls(hand_abroad);
+  if (!is_possible(has_peers)) return;
   in_global(block).clocks_of(thread_rank()).publish(abroad_channel, until);
   __threadfence();
 }
 
 CARVE_COLD void hear_from_abroad(shadow* block_at) {
   use_standard_calls(hear_from_abroad);
+  if (!is_possible(has_peers)) return;
   shadow& block = in_global(block_at);
   cluster_state& cluster = block.tables.peers();
   __threadfence();
@@ -69,6 +71,7 @@ CARVE_DEVICE void pass_cluster_barrier(shadow& block) {
 // the access is over, it is told, and judges that when it ends.
 CARVE_COLD shadow* reach_peer(shadow* block, u32 rank, u32 site, bool is_awaited) {
   use_standard_calls(reach_peer);
+  if (!is_possible(has_peers)) return nullptr;
   const cluster_state& cluster = block->tables.peers();
   const uint2 where{(rank + 1) << 24, 0};
   if (rank >= cluster.size) {

@@ -49,12 +49,16 @@ struct counted {
   u32 phase;  // that it was counted in
 };
 
-CARVE_DEVICE void release_to(shadow& block, u32 slot, u32 phase) {
-  const clocks time = block.clocks_of(thread_rank());
-  mbarrier& barrier = block.tables.mbarrier_at(slot);
-  const u32 warps = time.own().known_warps | 1U << time.warp();
-  if ((warps & ~barrier.heard_warps) != 0) atomicOr(&barrier.heard_warps, warps);
-  time.publish(barrier.channel_of(phase, time.warps), time.advance(), 1 + 2 * slot + phase % 2);
+CARVE_DEVICE u32 channel_name(const encounter& met) {
+  return 1 + 2 * met.slot + met.phases.current % 2;
+}
+
+template <bool IsQuick>
+CARVE_DEVICE void release_to(const encounter& met, bool is_idle) {
+  const u32 warps = met.clock.known_warps | 1U << met.time.warp();
+  if ((warps & ~met.users.heard_warps) != 0) atomicOr(&met.barrier->users.heard_warps, warps);
+  met.time.release<IsQuick>(met.clock, met.barrier->channel_of(met.phases.current, met.time.warps),
+                            channel_name(met), is_idle);
 }
 
 // Returns what the phase still waits for.
@@ -74,13 +78,14 @@ CARVE_DEVICE u32 fault_of(contribution part, phase_state phases, tally open) {
 }
 
 // Until the instruction is done the real phase cannot end, so nobody can rightly count towards the
-// next one while the thread that ends this one resets it.
-CARVE_DEVICE void close_count(shadow& block, mbarrier& barrier, phase_state phases, tally open) {
-  if (open.bits == 0) {
-    barrier.expected = 0;
-    add_to(barrier, tally::of(static_cast<int>(fresh(barrier.phases.count)), 0), 0);
-    barrier.phases.current = phases.current + 1;
-  }
+// next one while the thread that ends this one resets it. `count` is as of after its own addition.
+CARVE_DEVICE void end_phase(mbarrier& barrier, u32 phase, u32 count) {
+  barrier.expected = 0;
+  add_to(barrier, tally::of(static_cast<int>(count), 0), 0);
+  barrier.phases.current = phase + 1;
+}
+
+CARVE_DEVICE void fence_counts(const shadow& block) {
   if (is_far(block)) {
     __threadfence();
   } else {
@@ -101,51 +106,85 @@ CARVE_COLD counted count_towards(witness from, u32 address, contribution part) {
   mbarrier& barrier = from.tables().mbarrier_at(slot);
   const phase_state phases = from.see(barrier.phases);
   if (part.releases() && from.is_abroad()) {
-    barrier.has_far_users = 1;
+    barrier.users.has_far_ones = 1;
     hand_abroad(from.home_at, time.advance());
   } else if (part.releases()) {
-    release_to(from.home(), slot, phases.current);
+    release_to<false>(encounter::with(from.home(), time.thread, slot), false);
   }
   if ((part.how & drops_out) != 0) atomicSub(&barrier.phases.count, part.arrivals);
   if (part.change().bits == 0) return {slot, phases.current};
   const tally open = add_to(barrier, part.change(), part.expected);
   if (const u32 fault = fault_of(part, phases, open); fault != no_fault)
     report_phase(from, fault, address, counts_of(barrier, open));
-  close_count(from.home(), barrier, phases, open);
+  if (open.bits == 0) end_phase(barrier, phases.current, fresh(barrier.phases.count));
+  fence_counts(from.home());
   return {slot, phases.current};
 }
 
-// The same where all is well in the thread's own block. Otherwise nothing is counted, and the slot
-// is `untracked`.
-CARVE_DEVICE counted count_quickly(shadow& block, u32 address, contribution part) {
-  const u32 slot = find_quickly(block, address);
-  if (slot == untracked) return {slot, 0};
-  mbarrier& barrier = block.tables.mbarrier_at(slot);
-  const phase_state phases = peek(barrier.phases, is_far(block));
-  if (part.releases()) release_to(block, slot, phases.current);
-  if (part.change().bits == 0) return {slot, phases.current};
-  const tally open = add_to(barrier, part.change(), part.expected);
-  if (fault_of(part, phases, open) != no_fault) {
-    add_to(barrier, {0 - part.change().bits}, 0 - part.expected);
-    return {untracked, phases.current};
+// The same where all is well in the thread's own block. It has two halves, so that a copy can do
+// its other checks while the sum is on its way.
+template <bool MayArrive>
+class quick_count {
+ public:
+  CARVE_DEVICE quick_count(shadow& block, u32 thread, u32 address, contribution part,
+                           bool is_wanted = true)
+      : block_(block), part_(part), met_(encounter::at(block, thread, address, has_begun_)) {
+    has_begun_ = has_begun_ && is_wanted && part.change().bits != 0;
+    if (!has_begun_) return;
+    const bool has_released =
+        (part.how & follows_release) != 0 && met_.clock.told() == channel_name(met_);
+    // A copy mostly follows its thread's arrival, and has nothing new to tell.
+    if (part.releases() && !has_released)
+      release_to<MayArrive>(met_, (part.how & follows_warp_barrier) != 0);
+    needs_fence_ = is_far(block) || (part.arrivals == 0 && !has_released);  // an arrival releases
+    open_ = add_to(*met_.barrier, part.change(), part.expected);
+    count_ = fresh(met_.barrier->phases.count);
   }
-  close_count(block, barrier, phases, open);
-  return {slot, phases.current};
-}
 
-// Counts a copy's bytes. Its ticket is a landed one where the barrier cannot be followed.
-CARVE_DEVICE ticket issue_on(const witness& from, u32 barrier_address, u32 bytes, u32 words = 0) {
-  counted at{untracked, 0};
-  if (from.home().has(has_mbarriers)) {
-    if (!from.is_abroad()) at = count_quickly(from.home(), barrier_address, {0, 0, bytes, 0});
-    if (at.slot == untracked) at = count_towards(from, barrier_address, {0, 0, bytes, 0});
+  [[nodiscard]] CARVE_DEVICE bool has_begun() const { return has_begun_; }
+  [[nodiscard]] CARVE_DEVICE counted where() const { return {met_.slot, met_.phases.current}; }
+
+  // At a fault it takes its count back, and returns false.
+  [[nodiscard]] CARVE_DEVICE bool finish() const {
+    if (fault_of(part_, met_.phases, open_) != no_fault) {
+      add_to(*met_.barrier, {0 - part_.change().bits}, 0 - part_.expected);
+      return false;
+    }
+    if (open_.bits == 0) end_phase(*met_.barrier, met_.phases.current, count_);
+    if (needs_fence_ || (open_.bits == 0 && part_.arrivals == 0)) fence_counts(block_);
+    return true;
   }
-  if (at.slot == untracked) return ticket::landed(words == 0 ? 15 : words);
-  const ticket made =
-      ticket::in_phase(from.site, thread_rank(), at.slot, at.phase, from.home().tables.rank, words);
-  mbarrier& barrier = from.tables().mbarrier_at(at.slot);
-  poke(barrier.last_load, made);
-  barrier.has_loads = 1;
+
+ private:
+  shadow& block_;
+  contribution part_;
+  bool has_begun_ = false;
+  encounter met_;
+  bool needs_fence_ = false;
+  tally open_{0};
+  u32 count_ = 0;
+};
+
+// Counts a copy's bytes, and calls `lay(ticket)`. The ticket is a landed one where the barrier
+// cannot be followed.
+template <class Lay>
+CARVE_DEVICE ticket issue_on(const witness& from, u32 how, u32 barrier_address, u32 bytes,
+                             u32 words, Lay lay) {
+  const contribution part{0, 0, bytes, how & follows_release};
+  const quick_count<false> quick(from.home(), thread_rank(), barrier_address, part,
+                                 !from.is_abroad());
+  counted at = quick.where();
+  if (!quick.has_begun())
+    at = from.home().has(has_mbarriers) ? count_towards(from, barrier_address, part)
+                                        : counted{untracked, 0};
+  ticket made = ticket::landed(words == 0 ? 15 : words);
+  if (at.slot != untracked) {
+    made = ticket::in_phase(from.site, thread_rank(), at.slot, at.phase, from.home().tables.rank,
+                            words);
+    poke(from.tables().mbarrier_at(at.slot).last_load, made);
+  }
+  lay(made);
+  if (quick.has_begun() && !quick.finish()) count_towards(from, barrier_address, part);
   return made;
 }
 

@@ -20,7 +20,8 @@ CARVE_COLD void check_operand_written(witness from, u32 page_address, u64 granul
       return report_unwritten(from.home_at, from.site, {address, from.begin}, true);
     }
   }
-  set_bits(&from.tables().page_at(page_address).summary.filled, whole);
+  from.tables().mixes_writers = 1;
+  set_bits(&from.tables().page_at(page_address).filled, whole);
 }
 
 // This lane's share of a wgmma.
@@ -29,25 +30,21 @@ struct operand_part {
   bool is_transposed;
   bool exists;
 
-  static CARVE_DEVICE operand_part of(product shape, u64 descriptor) {
-    const u32 quarter = detail::warp_rank() % 4;
-    const u32 of_a = detail::lane() - product::lanes_for_b;
-    const u32 of_b = 4 * detail::lane() + quarter;
+  static CARVE_DEVICE operand_part of(u32 thread, product shape, u64 descriptor) {
+    const u32 lane = thread % lanes_per_warp;
+    const u32 quarter = thread / lanes_per_warp % 4;
+    const u32 of_a = lane - product::lanes_for_b;
+    const u32 of_b = 4 * lane + quarter;
     const bool is_known = operand_layout::is_known(descriptor);
-    if (detail::lane() < product::lanes_for_b)
+    if (lane < product::lanes_for_b)
       return {of_b, shape.transposes_b, is_known && 8 * of_b < shape.columns};
     return {2 * quarter + of_a, shape.transposes_a, is_known && shape.has_shared_a && of_a < 2};
   }
 };
 
-CARVE_DEVICE ticket product_ticket(shadow& block, u32 site) {
-  const u32 thread = thread_rank();
+CARVE_DEVICE ticket product_ticket(shadow& block, u32 thread, u32 site) {
   return ticket::in_group(site, thread / warpgroup_threads * warpgroup_threads, by_wgmma_group,
                           block.tables.front_of(by_wgmma_group, thread).open);
-}
-
-CARVE_DEVICE u32 last_of_page(u32 page_address, u64 granules) {
-  return page_address + (63 - __clzll(static_cast<long long>(granules))) * granule_bytes;
 }
 
 // The rest are of this lane's operand.
@@ -55,8 +52,8 @@ CARVE_DEVICE void start_product(shadow& block, product shape, u64 descriptor, u3
                                 u32 extent) {
   settle_bounds(block, begin, extent);
   const witness from{&block, &block, site, begin};
-  claimant pages(from, product_ticket(block, site), to_read);
-  const operand_part part = operand_part::of(shape, descriptor);
+  claimant pages(from, product_ticket(block, thread_rank(), site), to_read);
+  const operand_part part = operand_part::of(thread_rank(), shape, descriptor);
   if (!part.exists) return;
   operand_layout(descriptor, part.is_transposed)
       .for_each_page(part.eight, [&](u32 address, u64 granules) {
@@ -69,9 +66,8 @@ CARVE_DEVICE void start_product(shadow& block, product shape, u64 descriptor, u3
         }
         if (block.has(has_arena) && (is_busy(block, first, 4, 0) || is_busy(block, last, 4, 0)))
           check_one_buffer(&block, from.site, first, last + granule_bytes - first);
-        const u64 filled = block.has(checks_races)
-                               ? pages.take(address, granules)
-                               : from.see(block.tables.page_at(address).summary).filled;
+        if (block.has(checks_races)) pages.take(address, granules);
+        const u64 filled = from.see(block.tables.page_at(address).filled);
         if ((granules & ~filled) != 0 && block.has(checks_unwritten))
           check_operand_written(from, address, granules & ~filled);
         return true;
@@ -80,15 +76,14 @@ CARVE_DEVICE void start_product(shadow& block, product shape, u64 descriptor, u3
 
 // The usual case of `count` of them, whose descriptors differ only in their low 16 bits, which are
 // in `starts`. Steps along K mostly share their pages, and so make one claim.
-CARVE_DEVICE bool start_products_quickly(shadow& block, product shape, u64 descriptor, u32 site,
-                                         u32 begin, u32 extent, u64 starts, u32 count) {
+CARVE_DEVICE bool start_products_quickly(shadow& block, u32 thread, product shape, u64 descriptor,
+                                         u32 site, u32 begin, u32 extent, u64 starts, u32 count) {
   if (count == 0 || !block.has(checks_races)) return false;
   settle_bounds(block, begin, extent);
-  const operand_part part = operand_part::of(shape, descriptor);
+  const operand_part part = operand_part::of(thread, shape, descriptor);
   if (!part.exists) return true;
   const operand_layout layout(descriptor, part.is_transposed);
   const operand_layout::combs rows = layout.combs_of(part.eight);
-  const ticket by = product_ticket(block, site);
   u32 combs_left = 2 * count;
   u32 next = operand_layout::start_of(starts) + rows.first;
 #pragma unroll 1
@@ -107,7 +102,8 @@ CARVE_DEVICE bool start_products_quickly(shadow& block, product shape, u64 descr
     const u32 last = last_of_page(address, granules);
     if (first < begin || last + granule_bytes > begin + extent ||
         (block.has(has_arena) && (is_busy(block, first, 4, 0) || is_busy(block, last, 4, 0))) ||
-        !read_page_quickly<true>(block, address, {granules, by})) {
+        !read_copied_page(block, thread, address,
+                          {granules, product_ticket(block, thread, site)})) {
       return false;
     }
   }

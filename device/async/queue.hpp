@@ -80,9 +80,11 @@ struct queue {
     return false;
   }
 
+  static CARVE_HOST_DEVICE u32 place_for(u32 until) { return until % log_size; }
+
  private:
   [[nodiscard]] CARVE_HOST_DEVICE completion& entry_for(u32 until) const {
-    return log[until % log_size * log_stride];
+    return log[place_for(until) * log_stride];
   }
 };
 

@@ -11,10 +11,10 @@ CARVE_DEVICE u32 spareness(shadow& block, claim held, claim wanted) {
   if (held.granules == 0) return 2;
   if (held.by.ends_with(wanted.by)) return 3;
   if (held.by.kind() != wanted.by.kind() || held.by.thread() != wanted.by.thread()) return 0;
+  if ((held.granules & ~wanted.granules) == 0) return 2;
   const bool is_over = held.by.kind() != by_phase &&
                        is_group_surely_over(block, held.by.kind(), held.by, thread_rank(), 0);
-  const bool overlaps = (held.granules & wanted.granules) != 0;
-  return (held.granules & ~wanted.granules) == 0 || (is_over && overlaps) ? 2 : is_over ? 1 : 0;
+  return !is_over ? 0 : (held.granules & wanted.granules) != 0 ? 2 : 1;
 }
 
 // Warpgroups, and stores from different quarters of the page, try different slots first.
@@ -23,32 +23,93 @@ CARVE_DEVICE u32 first_slot_for(claim wanted) {
                                             : first_of_page(0, wanted.granules) / (page_bytes / 4);
 }
 
-// The usual claim of a reader, with no call. Unless it returns true, a claimant must lay it again.
-// If `WantsCopied`, the granules must have been filled by copies alone.
-template <bool WantsCopied>
-CARVE_DEVICE bool read_page_quickly(shadow& block, u32 address, claim wanted) {
-  page& at = block.tables.page_at(address);
-  warm<page_head_sectors>(&at);
-  claim& slot = at.readers[first_slot_for(wanted) % page::most_readers];
-  const page_summary summary = peek(at.summary, is_far(block));
-  const ticket load = peek(at.load.by, is_far(block));
-  const mark_pair writes = peek(at.left.writes, is_far(block));
-  const claim held = peek(slot, is_far(block));
-  const bool is_copied = (wanted.granules & ~summary.filled) == 0 && writes.is_empty();
-  if ((summary.has_lines | summary.has_fine_work) != 0 || (WantsCopied && !is_copied)) return false;
-  if (!WantsCopied && !writes.is_empty()) {
-    const fence_history first = peek(block.tables.fences_of(writes.marks[0].thread()), false);
-    const fence_history second = peek(block.tables.fences_of(writes.marks[1].thread()), false);
-    const clocks time = block.clocks_of(thread_rank());
-    if (!is_fenced_by_its_own(time, writes.marks[0], first) ||
-        !is_fenced_by_its_own(time, writes.marks[1], second)) {
-      return false;
-    }
-  }
+// Unless it returns true, a claimant must lay the claim again. `summary` and `held` are the page's.
+CARVE_DEVICE bool lay_quickly(shadow& block, u32 thread, page& at, u32 slot, claim wanted,
+                              const page_summary& summary, claim held) {
   const u32 spare = spareness(block, held, wanted);
   if (spare < 2) return false;
-  poke(slot, spare == 3 ? claim{held.granules | wanted.granules, held.by} : wanted);
-  return load.is_none() || is_load_surely_over(block, load, thread_rank());
+  at.add_reader(slot, spare == 3 ? claim{held.granules | wanted.granules, held.by} : wanted);
+  return summary.load.is_none() || is_load_surely_over(block, summary.load, thread);
 }
+
+// The usual claim of a wgmma, on granules that copies alone have filled.
+CARVE_DEVICE bool read_copied_page(shadow& block, u32 thread, u32 address, claim wanted) {
+  page& at = block.tables.page_at(address);
+  const u32 slot = thread / warpgroup_threads % page::most_readers;
+  const page_summary summary = peek(at.summary, is_far(block));
+  const claim held = peek(at.readers[slot], is_far(block));
+  const u64 filled = peek(at.filled, is_far(block));
+  // `held` has a part in this only so that it is loaded with the rest.
+  const u64 unusual = summary.traits_but_reads() | (wanted.granules & ~filled) | held.by.words();
+  return unusual == 0 && lay_quickly(block, thread, at, slot, wanted, summary, held);
+}
+
+// The usual claims of a bulk store.
+class source_reader {
+ public:
+  CARVE_DEVICE source_reader(shadow& block, ticket by)
+      : block_(block),
+        time_(block.ticking_clocks_of(thread_rank())),
+        clock_(time_.own()),
+        by_(by) {}
+
+  // Returns how many of `count` whole pages it took.
+  CARVE_DEVICE u32 take_whole(page* at, u32 count) {
+    u32 taken = 0;
+    ticket judged_load{0, 0};
+#pragma unroll 1
+    for (; taken < count; ++taken, ++at) {
+      if (taken % 4 == 0) warm<3, 3, 3, 3>(at, at + 1, at + 2, at + 3);
+      const page_summary summary = peek(at->summary, is_far(block_));
+      const ticket held = peek(at->readers[0].by, is_far(block_));
+      const bool is_free =
+          held.is_none() || (held.kind() == by_.kind() && held.thread() == by_.thread());
+      if (!is_free || summary.has(page_summary::lines) || !is_plain(*at, summary)) break;
+      at->add_reader(0, {whole_page, by_});
+      if (summary.load.is(judged_load)) continue;
+      judged_load = summary.load;
+      if (!judged_load.is_none() && !is_load_surely_over(block_, judged_load, time_.thread)) break;
+    }
+    return taken;
+  }
+
+  CARVE_DEVICE bool take_part(page& at, u64 granules) {
+    const claim wanted{granules, by_};
+    const u32 slot = first_slot_for(wanted);
+    const page_summary summary = peek(at.summary, is_far(block_));
+    const claim held = peek(at.readers[slot], is_far(block_));
+    // Lines have only loads, and there was none where nothing is filled.
+    const bool has_loads =
+        (peek(at.filled, is_far(block_)) & granules) != 0 || block_.has(has_arena);
+    return !(summary.has(page_summary::lines) && has_loads) && is_plain(at, summary) &&
+           lay_quickly(block_, time_.thread, at, slot, wanted, summary, held);
+  }
+
+ private:
+  CARVE_DEVICE bool is_plain(const page& at, const page_summary& summary) {
+    if (summary.has(page_summary::fine_work)) return false;
+    const mark_pair writes = peek(at.left.writes, is_far(block_));
+#pragma unroll 1
+    for (mark left = writes.marks[0];; left = writes.marks[1]) {
+      if (!is_judged(left)) {
+        if (!is_fenced_by_its_warp(block_.tables, time_, clock_, left)) return false;
+        fenced_warps_ = (left.when == fenced_when_ ? fenced_warps_ : 0) | 1U << left.warp();
+        fenced_when_ = left.when;
+      }
+      if (is_judged(writes.marks[1])) return true;
+    }
+  }
+
+  [[nodiscard]] CARVE_DEVICE bool is_judged(mark left) const {
+    return left.when == 0 || has_bit(left.when == fenced_when_ ? fenced_warps_ : 0, left.warp());
+  }
+
+  shadow& block_;
+  clocks time_;
+  thread_clock clock_;
+  ticket by_;
+  u32 fenced_when_ = 0;
+  u32 fenced_warps_ = 0;
+};
 
 }  // namespace carve::checker

@@ -10,6 +10,8 @@ namespace carve::checker {
 
 CARVE_DEVICE u32 key_of(u32 address) { return (address & address_mask) + 8; }
 
+CARVE_DEVICE u32 likeliest_slot(u32 address) { return key_of(address) / 8 % mbarrier::most; }
+
 CARVE_COLD void init_mbarrier(witness from, u32 address, u32 count) {
   use_standard_calls(init_mbarrier);
   if (count == 0 || count > mbarrier::largest_count)
@@ -23,12 +25,16 @@ CARVE_COLD void init_mbarrier(witness from, u32 address, u32 count) {
     if (held != 0 && held / 8 != key / 8) continue;
     mbarrier& barrier = from.tables().mbarrier_at(slot);
     const u32 first = held == key ? (peek(barrier.phases, true).current + 3) / 2 * 2 : 0;
+    auto* sector = reinterpret_cast<uint4*>(&barrier);
 #pragma unroll 1
-    for (u32 part = 0; held == 0 && part < from.tables().mbarrier_bytes / 16; ++part)
-      reinterpret_cast<uint4*>(&barrier)[part] = make_uint4(0, 0, 0, 0);
+    for (u32 left = held == 0 ? from.tables().mbarrier_bytes : 0; left != 0;
+         left -= sector_bytes, sector += 2)
+      sector[0] = sector[1] = make_uint4(0, 0, 0, 0);
     barrier.made = {from.time().now(), from.site, thread_rank()};
     barrier.outstanding = tally::of(static_cast<int>(count), 0).bits;
-    barrier.expected = barrier.has_loads = 0;
+    barrier.users.made_in = from.time().own().interval;
+    barrier.expected = 0;
+    wipe(barrier.last_load);
     barrier.phases = {first, first, count, first};
     atomicOr(&known.used[slot / 32], 1U << slot % 32);
     if (is_far(from.home())) __threadfence();
@@ -64,20 +70,37 @@ CARVE_DEVICE u32 find_mbarrier(const witness& from, u32 address) {
   return untracked;
 }
 
-// The usual answer in the thread's own block, or else `untracked`.
-CARVE_DEVICE u32 find_quickly(shadow& block, u32 address) {
-  const u32 key = key_of(address);
-  const u32 slot = key / 8 % mbarrier::most;
-  const mbarrier& barrier = block.tables.mbarrier_at(slot);
-  warm<sizeof barrier / sector_bytes>(&barrier);
-  const u64 both = peek(reinterpret_cast<const u64*>(block.tables.barriers().addresses)[slot / 2],
-                        is_far(block));
-  const making made = peek(barrier.made, is_far(block));
-  const bool is_there = static_cast<u32>(both >> slot % 2 * 32) == key && made.moment != 0;
-  return is_there && block.clocks_of(thread_rank()).knows_moment(made.thread, made.moment)
-             ? slot
-             : untracked;
-}
+// A thread at an mbarrier of its own block, with all that can be loaded at once.
+struct encounter {
+  clocks time;
+  thread_clock clock;
+  u32 slot;
+  mbarrier* barrier;
+  phase_state phases;
+  barrier_users users;
+
+  static CARVE_DEVICE encounter with(shadow& block, u32 thread, u32 slot) {
+    const clocks time = block.ticking_clocks_of(thread);
+    mbarrier& barrier = block.tables.mbarrier_at(slot);
+    const thread_clock clock = time.own();
+    const phase_state phases = peek(barrier.phases, is_far(block));
+    return {time, clock, slot, &barrier, phases, peek(barrier.users, is_far(block))};
+  }
+
+  // With the slot that the barrier most likely has. It is of no use unless `is_found`: it is there,
+  // and a block barrier has followed its init.
+  static CARVE_DEVICE encounter at(shadow& block, u32 thread, u32 address, bool& is_found) {
+    const u32 key = key_of(address);
+    const u32 slot = likeliest_slot(address);
+    const u64& listed = reinterpret_cast<const u64*>(block.tables.barriers().addresses)[slot / 2];
+    const bool is_followed = block.has(has_mbarriers);
+    const encounter met = with(block, thread, slot);
+    const u64 both = peek(listed, is_far(block));
+    is_found = (u32{is_followed} & u32{static_cast<u32>(both >> slot % 2 * 32) == key} &
+                u32{met.users.made_in - 1 < met.clock.interval - 1}) != 0;
+    return met;
+  }
+};
 
 template <class Visit>
 CARVE_DEVICE void for_each_mbarrier(shadow& block, Visit visit) {

@@ -23,9 +23,10 @@ struct tensor_box {
     u32 row_bytes = first_side << (log_sizes >> 2 * type & 3);
     if (interleave != 0)
       row_bytes = ((first_side - 1) / ((map[13] & 7) + 1) + 1) * (8U << interleave);
-    u32 rows = 1;
+    const bool is_dense = (interleave | (map[13] >> 3 & 7)) == 0 && rank > 1;
+    u32 rows = is_dense ? (map[14] & 255) + 1 : 1;
     CARVE_DO_NOT_UNROLL
-    for (u32 dimension = 1; dimension < rank; ++dimension) {
+    for (u32 dimension = is_dense ? 2 : 1; dimension < rank; ++dimension) {
       if (interleave != 0 && dimension + 2 == rank) continue;  // one slice of channels at a time
       const u32 side = static_cast<u32>(sides >> 8 * dimension & 255);
       const u32 step = map[13] >> 3 * dimension & 7;

@@ -64,9 +64,10 @@ struct alignas(8) ticket {
   }
 
   [[nodiscard]] CARVE_HOST_DEVICE bool is_none() const { return (who | until) == 0; }
-  [[nodiscard]] CARVE_HOST_DEVICE bool is(ticket other) const {
-    return who == other.who && until == other.until;
+  [[nodiscard]] CARVE_HOST_DEVICE u32 difference(ticket other) const {
+    return (who ^ other.who) | (until ^ other.until);
   }
+  [[nodiscard]] CARVE_HOST_DEVICE bool is(ticket other) const { return difference(other) == 0; }
 };
 
 }  // namespace carve::checker

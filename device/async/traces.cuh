@@ -7,13 +7,16 @@
 namespace carve::checker {
 
 constexpr u64 whole_page = ~u64{0};
-constexpr u32 page_head_sectors = offsetof(page, lines) / sector_bytes;
 
 // NOLINTNEXTLINE(performance-enum-size): a narrower one would promote to int
 enum purpose : u32 { to_read, to_write, to_reduce };
 
 CARVE_DEVICE u32 first_of_page(u32 page_address, u64 granules) {
   return page_address + (__ffsll(static_cast<long long>(granules)) - 1) * granule_bytes;
+}
+
+CARVE_DEVICE u32 last_of_page(u32 page_address, u64 granules) {
+  return page_address + (63 - __clzll(static_cast<long long>(granules))) * granule_bytes;
 }
 
 // The granules of [begin, end) in the page at `address`, which has some.
@@ -54,26 +57,18 @@ CARVE_COLD void check_granules(witness from, u32 page_address, u64 granules, u32
   }
 }
 
-CARVE_COLD bool are_known(witness from, mark_pair writes, mark_pair reads) {
+// Whether the marks that stand for a page or a line leave no doubt.
+CARVE_COLD bool are_known(witness from, traces all) {
   use_standard_calls(are_known);
 #pragma unroll 1
   for (u32 index = 0; index < 4; ++index) {
-    const mark_pair pair = index < 2 ? writes : reads;
+    const mark_pair pair = index < 2 ? all.writes : all.reads;
     const mark left = index % 2 == 0 ? pair.marks[0] : pair.marks[1];
     if (left.is() == mark::none) continue;
     if (!from.knows(left) || (needs_fence(from, index < 2) && !is_surely_fenced(from, left)))
       return false;
   }
   return true;
-}
-
-// Whether the marks that stand for a page or a line leave no doubt to an operation with `aim`.
-CARVE_DEVICE bool are_settled(const witness& from, mark_pair writes, mark_pair reads, u32 aim) {
-  if (aim == to_read) reads.marks[0].when = reads.marks[1].when = 0;
-  const bool minds_reads = from.is_abroad() || from.home().has(checks_read_fences)
-                               ? !reads.is_empty()
-                               : reads.has_any_of(from.time().own().interval);
-  return (writes.is_empty() && !minds_reads) || are_known(from, writes, reads);
 }
 
 }  // namespace carve::checker

@@ -33,8 +33,8 @@ CARVE_DEVICE mark& leave_marks(shadow& block, u32 flags, u32 address, mark now, 
     place = &tables.reads_at(address, slot).note(now);
   }
   if ((flags & has_bulk) == 0) return *place;
-  const bool has_lines = peek(around.summary, (flags & has_peers) != 0).has_lines != 0;
-  (is_write ? around.left.writes : around.left.reads).note(now);
+  const bool has_lines = peek(around.summary, (flags & has_peers) != 0).has(page_summary::lines);
+  around.pair_for(is_write).note(now);
   traces& in_line = around.line_at(address).left;
   if (has_lines) (is_write ? in_line.writes : in_line.reads).note(now);
   return *place;
@@ -107,6 +107,7 @@ CARVE_COLD u32 watch_access(shadow* block_at, u32 address, u64 packed, u32 begin
   const u32 copied = check_against_copies(from, address, bytes, access.kind);
   const bool judges = block.has(checks_races);
   if (judges && writes(access.kind) && copied != 0) {
+    block.tables.mixes_writers = 1;
     any_mark(from, address, bytes, access.kind, false, [&](mark left, u32 common, bool) {
       if (left.is() != mark::kept_from_cell || from.knows(left)) return false;
       report_conflict(from, sighting::race, first_of(address, common), left);

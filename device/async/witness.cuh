@@ -68,11 +68,10 @@ CARVE_COLD bool knows_end(shadow* home_at, shadow* there_at, ticket by, bool is_
     const u32 current = peek(holder.tables.mbarrier_at(by.barrier()).phases, is_far(home)).current;
     return knows_phase(&home, &holder, by.barrier(), by.phase(current));
   }
-  // Any thread's wait counts for its warpgroup. First lanes are the likeliest to have said so.
-  const u32 owners = by.kind() == by_wgmma_group ? warpgroup_threads : 1;
+  // Any warp's wait counts for its warpgroup.
+  const u32 end = by.thread() + (by.kind() == by_wgmma_group ? warpgroup_threads : 1);
 #pragma unroll 1
-  for (u32 index = 0; index < owners; ++index) {
-    const u32 owner = by.thread() + index % 4 * lanes_per_warp + index / 4;
+  for (u32 owner = by.thread(); owner < end; owner += lanes_per_warp) {
     const queue groups = there.queue_of(by.kind(), owner);
     const queue_front front = peek(groups.front, is_far(home));
     const u32 group = by.group(front.open);
@@ -91,11 +90,15 @@ CARVE_COLD bool knows_end(shadow* home_at, shadow* there_at, ticket by, bool is_
 }
 
 // The usual answers of knows_end in the thread's own block, in one load. False if it must be asked.
-CARVE_DEVICE bool is_phase_surely_over(shadow& block, ticket by, u32 thread) {
+CARVE_DEVICE bool is_phase_surely_over(shadow& block, ticket by, u32 thread, u32 for_lanes) {
   mbarrier& barrier = block.tables.mbarrier_at(by.barrier());
   const observation sight =
       peek(barrier.sights_of(by.phase(0), block.warps)[thread / lanes_per_warp], false);
-  return sight.shows(by.phase(sight.ended()), thread % lanes_per_warp);
+  return sight.shows(by.phase(sight.ended()), for_lanes);
+}
+
+CARVE_DEVICE bool is_phase_surely_over(shadow& block, ticket by, u32 thread) {
+  return is_phase_surely_over(block, by, thread, 1U << thread % lanes_per_warp);
 }
 
 CARVE_DEVICE bool is_group_surely_over(shadow& block, u32 kind, ticket by, u32 thread,
@@ -123,6 +126,35 @@ CARVE_DEVICE bool is_surely_over(shadow& block, ticket by, u32 thread, u32 inter
   return (by.kind() == by_phase ? is_phase_surely_over(block, by, thread)
                                 : is_group_surely_over(block, by.kind(), by, thread, interval)) ||
          is_remembered(block, by, thread);
+}
+
+CARVE_DEVICE bool is_behind(const thread_clock& clock, horizon seen, u32 lane, u64 moment) {
+  return (u32{moment >> 32 < clock.interval} | u32{seen.covers(lane, static_cast<u32>(moment))}) !=
+         0;
+}
+
+// The usual answers for a thread that has only heard of a wait, as a producer has: by the first
+// warp that it knows of, or by a group's own thread. False if knows_end must be asked.
+CARVE_DEVICE bool has_heard_of_phase(shadow& block, const clocks& time, const thread_clock& clock,
+                                     ticket by) {
+  const u32 warp = clock.known_warps == 0 ? time.warp() : lowest_bit(clock.known_warps);
+  const observation sight =
+      peek(block.tables.mbarrier_at(by.barrier()).sights_of(by.phase(0), time.warps)[warp], false);
+  const horizon seen = time.horizon_of(clock, warp);
+  const auto lanes = static_cast<u32>(sight.lanes);
+  return sight.ended() > by.phase(sight.ended()) && lanes != 0 &&
+         is_behind(clock, seen, lowest_bit(lanes), sight.moment());
+}
+
+CARVE_DEVICE bool has_heard_of_group(shadow& block, const clocks& time, const thread_clock& clock,
+                                     ticket by) {
+  const completion entry =
+      peek(block.tables.log_entry(by.kind(), by.thread(), (by.until >> 9) + 1), false);
+  const horizon seen = time.horizon_of(clock, by.thread() / lanes_per_warp);
+  const u32 group = by.group(entry.until);
+  return group < entry.until &&
+         (group + queue::log_size < entry.until || by.thread() == time.thread ||
+          is_behind(clock, seen, by.thread() % lanes_per_warp, entry.when));
 }
 
 // The calling thread, at an instruction that touches the memory of block `there`.

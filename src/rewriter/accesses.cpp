@@ -58,12 +58,13 @@ access_writer::access_writer(const workpiece& work)
       for (const real_use& use : read.check.uses) late_reads_.insert({use.at, {at, &read, &use}});
     }
   }
-  if (work.is_beside_copies()) plan_runs();
+  if (work.is_beside_copies()) runs_.emplace(function_, work.traced, kinds_for_runs());
+  if (has_only_bulk_copies(work)) lists_.emplace(work, sites_for_lists());
 }
 
 std::string access_writer::registers() const {
-  return join(".reg .pred %carve_due<", late_count_ + 1, ">;\n.reg .b32 %carve_run<",
-              runs_.size() + 1, ">;\n");
+  return join(".reg .pred %carve_due<", late_count_ + 1, ">;\n", runs_ ? runs_->registers() : "",
+              lists_ ? lists_->declarations() : "");
 }
 
 bool access_writer::may_race(int at) const {
@@ -75,76 +76,128 @@ std::uint32_t access_writer::site_of(int at) const {
   return work_.site_of(at, names[function_.steps[at].op.kind]);
 }
 
+bool access_writer::is_at_caller(int at) const {
+  return work_.is_atomic_function && !work_.is_users(at);
+}
+
+bool access_writer::is_word(int at, const footprint& covers) const {
+  return covers.is_word() && !is_at_caller(at);
+}
+
 // The arguments of an access's hook, once the address is set.
 std::string access_writer::describe(int at, footprint covers) const {
   covers.site = site_of(at);
   covers.kind = function_.steps[at].op.kind;
-  covers.at_caller = work_.is_atomic_function && !work_.is_users(at) ? 1 : 0;
+  covers.at_caller = is_at_caller(at) ? 1 : 0;
   return join("%carve_address, ", covers.packed(), "U, ", out_.bounds(at));
 }
 
-// Nothing if the live bytes have a gap.
+// Nothing if no quick check can take it.
 std::optional<checker::mark> access_writer::blank_for(int at, const footprint& covers) const {
+  const checker::access_kind kind = function_.steps[at].op.kind;
+  const bool has_hook =
+      kind == checker::read || (kind == checker::write && has_only_bulk_copies(work_));
   const checker::mark blank = checker::mark::blank(site_of(at), covers.live, checker::mark::plain);
-  if (!work_.has_sure_shadow || function_.steps[at].op.kind != checker::read ||
-      blank.bytes() != covers.live)
-    return {};
+  if (!work_.has_sure_shadow || !has_hook || blank.bytes() != covers.live) return {};
   return blank;
 }
 
-void access_writer::plan_runs() {
-  std::vector<load_form> loads;
+std::map<int, std::uint64_t> access_writer::kinds_for_runs() const {
+  std::map<int, std::uint64_t> kinds;
+  const auto add = [&](int at, footprint covers) {
+    const operation& op = function_.steps[at].op;
+    if (!blank_for(at, covers) || !function_.body[at].guard.empty() || op.in != space::shared)
+      return;
+    covers.site = site_of(at);
+    covers.kind = op.kind;
+    kinds[at] = covers.packed();
+  };
   for (const auto& [at, read] : reads_) {
-    if (blank_for(at, read.check.covers) && reads_.count(at) == 1 && read.due.empty() &&
-        function_.body[at].guard.empty() && function_.steps[at].op.in == space::shared) {
-      const footprint& covers = read.check.covers;
-      loads.push_back({at, footprint{site_of(at), checker::read, covers.log_bytes, covers.live,
-                                     covers.used, covers.copy_from, covers.copy_to, 0}
-                               .packed()});
-    }
+    if (reads_.count(at) == 1 && read.due.empty()) add(at, read.check.covers);
   }
-  for (read_run& run : find_runs(function_, work_.traced, loads)) {
-    if (run.loads.size() == 1) continue;
-    for (const int at : run.loads) run_of_[at] = static_cast<int>(runs_.size());
-    runs_.push_back(std::move(run));
+  for (int at = 0; at < function_.size(); ++at) {
+    const operation& op = function_.steps[at].op;
+    if (op.does == action::access && op.kind == checker::write && op.in == space::shared)
+      add(at, covering(op.bytes(), false));
   }
+  return kinds;
 }
 
-// A run is checked at its first load. So is what that leaves to do, unless a store between the
-// loads may bear on it: a call among a loop's arithmetic spills its registers.
-void access_writer::check_beside_copies(int at, const footprint& covers,
-                                        const std::string& arguments) const {
-  const auto number = run_of_.find(at);
-  const bool is_in_run = number != run_of_.end();
-  const auto own = static_cast<std::int32_t>(
-      address_of(function_.body[at], function_.steps[at].op.address).offset);
-  const read_run alone{{at}, own, covers.bytes()};
-  const read_run& run = is_in_run ? runs_[number->second] : alone;
-  const std::string verdict = is_in_run ? join("%carve_run", number->second) : "%carve_b";
-  const bool is_first = at == run.loads.front();
-  if (!is_first && !run.has_stores) return;
-
-  if (is_first) {
-    out_.line("sub.s32 %carve_address, %carve_address, ", own - run.lowest);
-    out_.line("mov.u32 ", verdict, ", ", +checker::read_is_unusual);
-    if (const auto blank = blank_for(at, covers))
-      read_quickly(work_, at, {*blank, covers.bytes(), may_race(at), run.stride, run.loads.size()},
-                   verdict);
-    if (run.has_stores) out_.line("add.s32 %carve_address, %carve_address, ", own - run.lowest);
+std::map<int, std::uint32_t> access_writer::sites_for_lists() const {
+  std::map<int, std::uint32_t> sites;
+  for (const auto& [at, packed] : kinds_for_runs()) {
+    const footprint covers = footprint::unpack(packed);
+    if (covers.kind == checker::read && covers.live == low_bits(static_cast<int>(covers.bytes())))
+      sites[at] = covers.site;
   }
-  out_.line("setp.ne.u32 %carve_test, ", verdict, ", ", +checker::read_is_done);
+  return sites;
+}
+
+// At its first access. It leaves the address at that of the lowest, unless stores come between.
+void access_writer::start_run(const access_run& run, const footprint& covers) const {
+  const std::int64_t ahead = offset_of(function_, run.first) - run.lowest;
+  out_.line("sub.s32 %carve_address, %carve_address, ", ahead);
+  if (const auto blank = blank_for(run.first, covers))
+    check_run_quickly(work_, {run, *blank, covers.bytes(), may_race(run.first)});
+  if (run.has_stores) out_.line("add.s32 %carve_address, %carve_address, ", ahead);
+}
+
+// What a run's check leaves to do is done at its first load too, unless a store between the loads
+// may bear on it: a call among a loop's arithmetic spills its registers.
+void access_writer::check_beside_copies(int at, const footprint& covers,
+                                        const std::string& arguments,
+                                        const std::string& listed) const {
+  access_run run = runs_->run_of(at);
+  if (run.count == 1) run.stride = covers.bytes();
+  if (at != run.first && !run.has_stores) return;
+  if (at == run.first) {
+    out_.line("mov.u32 ", run.verdict, ", ",
+              listed.empty() ? join(+checker::read_is_unusual) : listed);
+    if (!listed.empty()) {
+      out_.line("setp.eq.u32 %carve_test, ", listed, ", ", +checker::read_is_unusual);
+      out_.only_if("%carve_test");
+    }
+    if (function_.steps[at].op.kind != checker::write) start_run(run, covers);
+    if (!listed.empty()) out_.begin(at);
+  }
+  out_.line("setp.ne.u32 %carve_test, ", run.verdict, ", ", +checker::read_is_done);
   out_.only_if("%carve_test");
-  out_.call("carve_access_beside_copies", arguments, +may_race(at), verdict, run.stride,
-            run.has_stores ? 1 : run.loads.size());
+  out_.call("carve_access_beside_copies", arguments, +may_race(at), run.verdict, run.stride,
+            run.has_stores ? 1 : run.count);
+}
+
+// After the store.
+void access_writer::watch_store(int at, const footprint& covers,
+                                const std::string& arguments) const {
+  if (blank_for(at, covers)) {
+    out_.line("setp.eq.u32 %carve_test, ", runs_->run_of(at).verdict, ", 0");
+    out_.only_if("%carve_test");
+  } else if (work_.has_sure_shadow) {
+    out_.try_quickly("carve_watch_store_quickly", arguments);
+  }
+  out_.call("carve_watch_store", arguments);
 }
 
 void access_writer::check(int at, const footprint& covers, std::string_view offset) const {
   out_.locate(at, offset);
   const std::string arguments = describe(at, covers);
   if (work_.is_beside_copies()) return check_beside_copies(at, covers, arguments);
-  if (may_race(at)) return out_.call("carve_access", arguments);
+  if (may_race(at))
+    return out_.call(is_word(at, covers) ? "carve_access_word" : "carve_access", arguments);
   if (work_.has_sure_shadow) skip_if_written(work_, at, covers.bytes());
   out_.call("carve_access_alone", arguments);
+}
+
+// The branch keeps all that is for the other cases out of the usual one's way.
+void access_writer::check_listed(int at, const footprint& covers, const std::string& listed) const {
+  const access_run run = runs_->run_of(at);
+  if (at != run.first && !run.has_stores) return;
+  out_.line("setp.eq.u32 %carve_test, ", listed, ", ", +checker::read_is_done);
+  out_.line("@%carve_test bra $carve_read", at);
+  out_.begin(at);
+  out_.locate(at);
+  check_beside_copies(at, covers, describe(at, covers), listed);
+  out_.text += join("$carve_read", at, ":\n");
 }
 
 void access_writer::check_abroad(int at) const {
@@ -193,7 +246,9 @@ void access_writer::rewrite_access(int at) const {
 
 void access_writer::check_load(int at) const {
   for (const planned_read& read : values_at(reads_, at)) {
-    if (read.due.empty()) {
+    if (const std::string listed = lists_ ? lists_->check(at, may_race(at)) : ""; !listed.empty()) {
+      check_listed(at, read.check.covers, listed);
+    } else if (read.due.empty()) {
       out_.begin(at);
       check(at, read.check.covers);
     } else {
@@ -237,17 +292,31 @@ void access_writer::replace_store(int at) const {
   const operation& op = function_.steps[at].op;
   out_.begin(at);
   out_.locate(at);
-  const std::string arguments = describe(at, covering(op.bytes(), false));
+  const footprint covers = covering(op.bytes(), false);
+  const std::string arguments = describe(at, covers);
+  const bool is_in_run = runs_ && blank_for(at, covers);
+  if (is_in_run && runs_->run_of(at).first == at) {
+    out_.line("mov.u32 ", runs_->run_of(at).verdict, ", 0");
+    start_run(runs_->run_of(at), covers);
+  }
+  const bool is_lean = is_in_run && op.bytes() == 4 && !out_.is_conditional();
+  if (is_lean) {
+    out_.line("mov.u32 %carve_done, 0;\nsetp.ne.u32 %carve_test, ", runs_->run_of(at).verdict,
+              ", 0");
+    set_value(at);
+    out_.call_if(
+        "%carve_test", "%carve_done", "carve_store_word_quickly",
+        join(emitter::handle, ", %carve_thread, %carve_address, ", site_of(at), ", carve_value"));
+    out_.line("}\nsetp.ne.u32 %carve_test, %carve_done, 0;\n@%carve_test bra $carve_stored", at);
+  }
   set_value(at);
-  out_.call("carve_store", arguments, "carve_value");
+  out_.call(is_word(at, covers) ? "carve_store_word" : "carve_store", arguments, "carve_value");
   out_.text += "}\n";
   // The instruction stays, for addresses that are not shared.
   const bool stays = op.in != space::shared && out_.is_conditional();
   if (stays) out_.line("not.pred %carve_runs, %carve_on");
-  if (work_.is_beside_copies()) {
-    out_.try_quickly("carve_watch_store_quickly", arguments);
-    out_.call("carve_watch_store", arguments);
-  }
+  if (work_.is_beside_copies()) watch_store(at, covers, arguments);
+  if (is_lean) out_.text += join("$carve_stored", at, ":\n");
   if (!stays) return;
   out_.begin(at);
   out_.only_if("%carve_runs");

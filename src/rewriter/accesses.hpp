@@ -1,8 +1,9 @@
 // Writes each access to memory with its checks.
 #pragma once
 
-#include "read_runs.hpp"
+#include "read_lists.hpp"
 #include "reads.hpp"
+#include "runs.hpp"
 #include "workpiece.hpp"
 
 #include <async/mark.hpp>
@@ -43,13 +44,19 @@ class access_writer {
 
   [[nodiscard]] bool may_race(int at) const;
   [[nodiscard]] std::uint32_t site_of(int at) const;
+  [[nodiscard]] bool is_at_caller(int at) const;
+  [[nodiscard]] bool is_word(int at, const checker::footprint& covers) const;
   [[nodiscard]] std::string describe(int at, checker::footprint covers) const;
   void check(int at, const checker::footprint& covers, std::string_view offset = {}) const;
+  void check_listed(int at, const checker::footprint& covers, const std::string& listed) const;
   [[nodiscard]] std::optional<checker::mark> blank_for(int at,
                                                        const checker::footprint& covers) const;
-  void plan_runs();
-  void check_beside_copies(int at, const checker::footprint& covers,
-                           const std::string& arguments) const;
+  [[nodiscard]] std::map<int, std::uint64_t> kinds_for_runs() const;
+  [[nodiscard]] std::map<int, std::uint32_t> sites_for_lists() const;
+  void start_run(const access_run& run, const checker::footprint& covers) const;
+  void watch_store(int at, const checker::footprint& covers, const std::string& arguments) const;
+  void check_beside_copies(int at, const checker::footprint& covers, const std::string& arguments,
+                           const std::string& listed = "") const;
   void check_abroad(int at) const;
   void set_value(int at) const;
   void check_load(int at) const;
@@ -63,8 +70,8 @@ class access_writer {
   std::multimap<int, planned_read> reads_;  // by their load
   std::multimap<int, late_read> late_reads_;
   int late_count_ = 0;
-  std::vector<read_run> runs_;
-  std::map<int, int> run_of_;  // by load
+  std::optional<run_table> runs_;  // beside copies
+  std::optional<read_lists> lists_;
 };
 
 }  // namespace carve::rewriter

@@ -41,13 +41,25 @@ class copy_writer {
   }
 
  private:
+  [[nodiscard]] bool follows_release() const {
+    const flow& function = work_.function;
+    const int before = function.operation_before(at_);
+    if (before == nothing) return false;
+    const statement& other = function.body[before];
+    const bool arrives =
+        other.opcode == "mbarrier" && other.has(".arrive") && other.has(".expect_tx");
+    const bool loads = other.opcode == "cp" && other.has(".tensor") && !other.has(".bulk_group") &&
+                       function.steps[before].op.does == action::copy;
+    return other.guard.empty() && (arrives || loads);
+  }
+
   // Sets the shared address. Returns the arguments that each hook starts with.
   std::string start() {
     std::uint32_t how = site_;
     if (op_.in != space::shared) how |= checker::may_be_far;
     if (one_.opcode == "red" || one_.has(".reduce")) how |= checker::reduces;
-    if (one_.has(".multicast::cluster")) how |= checker::is_multicast;
     if (one_.has(".tensor")) how |= checker::is_tensor;
+    if (follows_release()) how |= checker::follows_release;
     out_.begin(at_);
     out_.locate_operand(at_, op_.address, "%carve_address", true);
     return join(how, ", %carve_address, ", out_.bounds(at_));
@@ -108,9 +120,10 @@ class copy_writer {
     const std::string shared = start();
     set_global(1, bulk_bytes());
     out_.locate_operand(at_, barrier, "%carve_flag");
-    out_.line("cvt.u32.u16 %carve_a, ",
-              one_.has(".multicast::cluster") ? spell(one_.operand(barrier + 1)) : "0");
-    out_.call("carve_bulk_load", shared, bulk_bytes(), "%carve_global", "%carve_flag", "%carve_a");
+    if (!one_.has(".multicast::cluster"))
+      return out_.call("carve_bulk_load", shared, bulk_bytes(), "%carve_global", "%carve_flag");
+    out_.line("cvt.u32.u16 %carve_a, ", spell(one_.operand(barrier + 1)));
+    out_.call("carve_multicast", shared, bulk_bytes(), "%carve_global", "%carve_flag", "%carve_a");
   }
 
   void bulk_send() {
@@ -136,18 +149,25 @@ void check_copy(const workpiece& work, int at) { copy_writer(work, at).write(); 
 
 void rewrite_group(const workpiece& work, int at) {
   const statement& one = work.function.body[at];
-  const std::uint32_t kind = one.opcode == "wgmma" ? checker::by_wgmma_group
-                             : one.has(".bulk")    ? checker::by_bulk_group
-                                                   : checker::by_copy_group;
   work.out.text += ptx::write(one);
   if (!work.is_beside_copies()) return;
-  if (!one.has(".wait_group")) work.hook(at, "carve_commit_group", kind);
-  if (!one.has(".commit_group"))
-    work.hook(at, "carve_wait_group", kind,
-              one.operands.empty() ? "0" : work.out.number(one.operands[0]));
-  // The whole warp is here, and kernels rely on it: one lane then frees a stage that all have read.
-  if (kind == checker::by_wgmma_group && one.has(".wait_group"))
+  const bool commits = !one.has(".wait_group");
+  const bool waits = !one.has(".commit_group");
+  const auto pending = [&] {
+    return one.operands.empty() ? "0" : work.out.number(one.operands[0]);
+  };
+  if (one.opcode != "wgmma") {
+    const std::uint32_t kind = one.has(".bulk") ? checker::by_bulk_group : checker::by_copy_group;
+    if (commits) work.hook(at, "carve_commit_group", kind);
+    if (waits) work.hook(at, "carve_wait_group", kind, pending());
+  } else if (commits) {
+    work.hook(at, "carve_commit_products");
+  } else {
+    // The whole warp is here, and kernels rely on it: one lane then frees a stage that all have
+    // read.
     work.hook(at, "carve_warp_barrier", whole_warp);
+    work.hook(at, "carve_wait_for_products", pending());
+  }
 }
 
 }  // namespace carve::rewriter

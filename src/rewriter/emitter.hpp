@@ -20,7 +20,7 @@ class emitter {
       : function_(function), traced_(traced), is_kernel_(is_kernel), hooks_(hooks) {}
 
   static constexpr const char* registers =
-      ".reg .pred %carve_on, %carve_runs, %carve_test, %carve_lost;\n"
+      ".reg .pred %carve_on, %carve_runs, %carve_test, %carve_lost, %carve_whole;\n"
       ".reg .b32 %carve_address, %carve_begin, %carve_extent, %carve_flag, %carve_a, %carve_b;\n"
       ".reg .b32 %carve_thread, %carve_tried, %carve_number, %carve_done;\n"
       ".reg .b64 %carve_block, %carve_wide, %carve_global;\n";

@@ -1,6 +1,7 @@
 #include "flow.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace carve::rewriter {
@@ -67,13 +68,27 @@ flow::flow(const ptx::item& function, const array_table& module_arrays)
   for (int at = 0; at < size(); ++at) {
     if (body[at].is == statement::form::instruction) connect(at);
   }
-  std::vector<bool> is_target(steps.size());
   for (const step& each : steps) {
-    for (const int target : each.targets) is_target[target] = true;
+    for (const int target : each.targets) steps[target].is_target = true;
   }
   for (int at = 1; at < size(); ++at) {
-    const bool starts_run = is_target[at] || steps[at - 1].op.does == action::branch;
+    const bool starts_run = steps[at].is_target || steps[at - 1].op.does == action::branch;
     steps[at].run = steps[at - 1].run + (starts_run ? 1 : 0);
+  }
+  look_for_products();
+}
+
+void flow::look_for_products() {
+  const auto leads_to_one = [&](int at) {
+    return at < size() && (steps[at].precedes_product || steps[at].op.does == action::product);
+  };
+  bool changed = std::ranges::any_of(std::views::iota(0, size()), leads_to_one);
+  while (std::exchange(changed, false)) {
+    for (int at = size() - 1; at >= 0; --at) {
+      if (steps[at].precedes_product || std::ranges::none_of(successors(at), leads_to_one))
+        continue;
+      changed = steps[at].precedes_product = true;
+    }
   }
 }
 
@@ -185,6 +200,14 @@ std::vector<int> flow::successors(int at) const {
   const bool leaves = steps[at].op.does == action::branch || steps[at].op.does == action::finish;
   if (!leaves || !body[at].guard.empty()) next.push_back(at + 1);
   return next;
+}
+
+int flow::operation_before(int at) const {
+  while (at > 0 && !steps[at].is_target) {
+    const action does = steps[--at].op.does;
+    if (does != action::none && does != action::branch) return steps[at].is_private ? nothing : at;
+  }
+  return nothing;
 }
 
 int flow::only_definition(int id) const {

@@ -45,7 +45,9 @@ struct step {
   std::vector<int> inputs;   // with the guard
   std::vector<int> targets;  // of a branch
   int run = 0;               // steps with one number have no label or branch between them
-  bool is_private = false;   // a barrier or a fence of carve's debug checks
+  bool is_target = false;
+  bool precedes_product = false;        // on some path
+  bool is_private = false;              // a barrier or a fence of carve's debug checks
   std::uint32_t wanted_bytes = 0xFFFF;  // of a load, by the compiler's own word
 };
 
@@ -68,6 +70,10 @@ class flow {
   // What may run next; `size()` stands for the end.
   [[nodiscard]] std::vector<int> successors(int at) const;
 
+  // The last statement before it that means anything to the checker, if that is the same on every
+  // path. Otherwise `nothing`.
+  [[nodiscard]] int operation_before(int at) const;
+
   // What a checked kernel leaves out: carve's pragma, and setmaxnreg, which ptxas 13.0 either
   // ignores beside a call or crashes on.
   [[nodiscard]] bool is_dropped(int at) const {
@@ -88,6 +94,7 @@ class flow {
   void declare(int at);
   void annotate();
   void connect(int at);
+  void look_for_products();
   int resolve(int at, std::string_view name);
 
   std::vector<scope> scopes_;

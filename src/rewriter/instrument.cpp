@@ -2,6 +2,7 @@
 
 #include "accesses.hpp"
 #include "copies.hpp"
+#include "detours.hpp"
 #include "idioms.hpp"
 #include "mbarriers.hpp"
 #include "products.hpp"
@@ -80,12 +81,16 @@ class body_writer {
         function_(work.function),
         out_(work.out),
         accesses_(accesses),
-        has_shadow_(has_shadow) {}
+        has_shadow_(has_shadow) {
+    if (work.has_sure_shadow && work.may_have(catalog::has_bulk))
+      detours_ = find_detours(function_);
+  }
 
   void write(int at) {
     const statement& one = function_.body[at];
     const step& here = function_.steps[at];
     const action does = here.is_private ? action::none : here.op.does;
+    mind_detours(at);
     if (does == action::warp_barrier || does == action::warp_exchange) check_mask(work_, at);
     if (does == action::call) follows_failure_ = is_failure(callee(one));
     if (one.is == statement::form::label) follows_failure_ = false;
@@ -151,6 +156,21 @@ class body_writer {
     out_.text += ptx::write(one);
   }
 
+  void mind_detours(int at) {
+    // After bar.warp.sync the pieces would part again. Before an aligned instruction they merge,
+    // and this one, which must seem to have a use, gives 0.
+    if (at == detour_end_) {
+      out_.line(
+          "mov.u32 %carve_a, 0;\n@%carve_whole movmatrix.sync.aligned.m8n8.trans.b16 %carve_a, "
+          "%carve_a");
+      out_.line("or.b32 %carve_thread, %carve_thread, %carve_a");
+    }
+    const auto detour = detours_.find(at);
+    if (detour == detours_.end()) return;
+    detour_end_ = detour->second;
+    out_.line("activemask.b32 %carve_a;\nsetp.eq.u32 %carve_whole, %carve_a, ", whole_warp);
+  }
+
   // Nothing may stand between a call and the stores of its arguments.
   void note_atomic_call(int at) {
     const statement& one = function_.body[at];
@@ -195,6 +215,8 @@ class body_writer {
   const access_writer& accesses_;
   bool has_shadow_;
   bool follows_failure_ = false;
+  std::map<int, int> detours_;
+  int detour_end_ = nothing;
   int last_checked_product_ = nothing;
   std::size_t scope_start_ = 0;  // in the new text
   std::vector<int> calls_by_;    // the end of each statement
@@ -236,7 +258,7 @@ std::optional<std::string> instrument(const ptx::item& original, module_context&
                        has_twin};
   const access_writer accesses(work);
   out.text = join(emitter::registers, accesses.registers());
-  if (work.may_have(catalog::has_mbarriers)) out.line("mov.u32 %carve_tried, 0xFFFFFFFF");
+  if (work.may_have(catalog::has_mbarriers)) prepare_waits(work);
   if (is_kernel && has_shadow) enter_kernel(work, context, ordinal);
   if (!is_kernel) out.line("mov.u64 %carve_block, ", checker::shadow_unknown);
   if (!has_shadow) out.line("mov.u64 %carve_block, ", checker::shadow_absent);

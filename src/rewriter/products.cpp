@@ -137,8 +137,9 @@ void try_run_quickly(const workpiece& work, const std::vector<int>& run) {
   out.line("mov.u64 %carve_wide, %carve_first");
   locate_descriptor(work, run.front());
   out.begin(run.front());
-  out.try_quickly("carve_wgmma_quickly", join(shape_of_product(work.function.body[run.front()]),
-                                              operand, ", %carve_starts, %carve_number"));
+  out.try_quickly("carve_wgmma_quickly",
+                  join("%carve_thread, ", shape_of_product(work.function.body[run.front()]),
+                       operand, ", %carve_starts, %carve_number"));
   out.line("mov.pred %carve_runs, %carve_on");
   out.text += "}\n";
 }
@@ -147,7 +148,13 @@ void try_run_quickly(const workpiece& work, const std::vector<int>& run) {
 
 int check_products(const workpiece& work, int at) {
   const std::vector<int> run = start_run(work, at);
-  try_run_quickly(work, run);
+  if (work.has_sure_shadow) {
+    try_run_quickly(work, run);
+  } else {
+    const ptx::tokens guard = work.function.body[at].guard;
+    work.out.line("setp.eq.u32 %carve_runs, 0, 0");
+    if (!guard.empty()) work.out.line("and.pred %carve_runs, %carve_runs, ", spell(guard));
+  }
   for (const int each : run) {
     select_descriptor(work.out, work.function.body[each]);
     locate_descriptor(work, each);

@@ -25,12 +25,17 @@ void test_bounds(const workpiece& work, int at, std::uint32_t alignment, std::in
   out.line("setp.ge.or.u32 %carve_test, %carve_a, %carve_flag, %carve_test");
 }
 
-const char* hook_for(std::uint32_t traits, std::size_t count) {
-  const std::uint32_t shape = traits & (catalog::has_small_copies | catalog::has_bulk |
-                                        catalog::has_arena | catalog::has_narrow);
-  if ((shape & ~catalog::has_narrow) == catalog::has_bulk) return "carve_read_after_bulk_copies";
-  if (shape != catalog::has_small_copies) return "carve_read_after_any_copies";
-  return count == 1 ? "carve_read_after_wide_copy" : "carve_read_after_wide_copies";
+std::uint32_t shape_of(const workpiece& work) {
+  return work.nearby & (catalog::has_small_copies | catalog::has_bulk | catalog::has_arena |
+                        catalog::has_narrow | catalog::has_peers);
+}
+
+const char* hook_for(const workpiece& work, const access_run& run) {
+  if (work.function.steps[run.first].op.kind == checker::write)
+    return run.count == 1 ? "carve_store_beside_bulk_copies" : "carve_stores_beside_bulk_copies";
+  if (has_only_bulk_copies(work)) return "carve_read_after_bulk_copies";
+  if (shape_of(work) != catalog::has_small_copies) return "carve_read_after_any_copies";
+  return run.count == 1 ? "carve_read_after_wide_copy" : "carve_read_after_wide_copies";
 }
 
 }  // namespace
@@ -49,17 +54,26 @@ void skip_if_written(const workpiece& work, int at, std::uint32_t bytes) {
   out.only_if("%carve_test");
 }
 
-void read_quickly(const workpiece& work, int at, const quick_reads& reads,
-                  const std::string& verdict) {
+bool has_only_bulk_copies(const workpiece& work) {
+  return (shape_of(work) & ~catalog::has_narrow) == catalog::has_bulk;
+}
+
+void call_if_in_bounds(const workpiece& work, int at, std::uint32_t bytes, std::int64_t span,
+                       const std::string& verdict, const char* hook, const std::string& arguments) {
   emitter& out = work.out;
-  test_bounds(work, at, reads.bytes,
-              reads.stride * static_cast<std::int64_t>(reads.count - 1) + reads.bytes);
+  test_bounds(work, at, bytes, span + bytes);
   out.line("not.pred %carve_test, %carve_test");
   if (out.is_conditional()) out.line("and.pred %carve_test, %carve_test, %carve_on");
-  out.call_if("%carve_test", verdict, hook_for(work.nearby, reads.count),
-              join(emitter::handle, ", %carve_thread, %carve_address, ", reads.stride, ", ",
-                   reads.count, ", ", reads.bytes, ", ", reads.blank.who, ", ", reads.blank.when,
-                   ", ", +reads.may_race));
+  out.call_if("%carve_test", verdict, hook,
+              join(emitter::handle, ", %carve_thread, %carve_address, ", arguments));
+}
+
+void check_run_quickly(const workpiece& work, const quick_run& quick) {
+  const access_run& run = quick.run;
+  const std::int64_t span = run.stride * static_cast<std::int64_t>(run.count - 1);
+  call_if_in_bounds(work, run.first, quick.bytes, span, run.verdict, hook_for(work, run),
+                    join(span, ", ", run.stride, ", ", quick.bytes, ", ", quick.blank.who, ", ",
+                         quick.blank.when, ", ", +quick.may_race));
 }
 
 }  // namespace carve::rewriter

@@ -12,7 +12,8 @@ void stand_at(const workpiece& work, int at, bool waits) {
   const bool tells = waits && work.may_have(detail::catalog::has_mbarriers);
   if (tells) work.out.call("carve_stand_at", work.catalog.site(work.places[at], "barrier") + 1);
   work.out.text += ptx::write(work.function.body[at]);
-  if (tells) work.out.call("carve_stand_at", 0);
+  if (tells && work.function.steps[at].op.does != action::block_barrier)
+    work.out.call("carve_stand_at", 0);
 }
 
 }  // namespace

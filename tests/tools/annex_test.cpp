@@ -52,6 +52,42 @@ TEST(Mark, NeighbouringLanesThatComeAtOnceTakeBothPlaces) {
   EXPECT_NE(mark_pair{}.place_for(mark_by(4)), mark_pair{}.place_for(mark_by(5)));
 }
 
+TEST(Stripe, HasEachLanesOwnMarkInEachLineThatItTouches) {
+  for (u32 trial = 0; trial < 5 * 2 * line_bytes; ++trial) {
+    const u32 log_bytes = trial % 5;
+    const bool descends = trial / 5 % 2 != 0;
+    const u32 lowest = 1024 + (trial / 10 >> log_bytes << log_bytes);
+    const mark blank = mark::blank(site_mask, (1U << (1U << log_bytes)) - 1, mark::kept_from_cell);
+    for (u32 lane = 0; lane < lanes_per_warp; ++lane) {
+      const u32 address = lowest + ((descends ? 31 - lane : lane) << log_bytes);
+      const int offset = static_cast<int>(lowest - address / line_bytes * line_bytes);
+      const stripe whole =
+          stripe::of(blank.filled_in(0, 0, 1000, 9, 77), offset, log_bytes, descends);
+      const mark found = whole.mark_of(whole.index_at(address % line_bytes));
+      const mark own = blank.filled_in(0, address, 992 + lane, 9, 77);
+      ASSERT_EQ(std::pair(found.who, found.when), std::pair(own.who, own.when))
+          << trial << " " << lane;
+      ASSERT_GE(whole.index_at(offset - 1), lanes_per_warp);
+      ASSERT_GE(whole.index_at(offset + (lanes_per_warp << log_bytes)), lanes_per_warp);
+    }
+  }
+}
+
+TEST(Page, ATagTellsNearbyGroupsApartAndOnlyInTheirOwnSlot) {
+  const auto tag = [](u32 kind, u32 thread, u32 group, u32 slot) {
+    return page_summary::tag_of(ticket::in_group(1, thread, kind, group), slot);
+  };
+  std::set<u32> tags = {0, page_summary::untagged};
+  for (u32 group = 1000; group < 1000 + page_summary::tag_period; ++group) {
+    ASSERT_TRUE(tags.insert(tag(by_wgmma_group, 256, group, 2)).second);
+    ASSERT_EQ(queue::place_for(tag(by_wgmma_group, 256, group, 2)), queue::place_for(group + 1));
+  }
+  EXPECT_EQ(*tags.rbegin(), page_summary::untagged);
+  EXPECT_EQ(tag(by_wgmma_group, 256, 5, 1), page_summary::untagged);
+  EXPECT_EQ(tag(by_wgmma_group, 512, 5, 0), page_summary::untagged);
+  EXPECT_EQ(tag(by_bulk_group, 0, 5, 0), page_summary::untagged);
+}
+
 TEST(Ticket, GivesWholeNumbersBackAndTheBytesOfItsWords) {
   for (const u32 number : {0U, 70U, (1U << 19) - 1, 1U << 19, (1U << 23) + 5, 1U << 26}) {
     for (const u32 near : {number, number + 400000, number - std::min(number, ticket::lead)}) {
@@ -138,12 +174,18 @@ TEST(Mbarrier, AnObservationHasItsLanesAndItsEarliestMoment) {
   sight.add(1, 1U << 5, moment_of(2, 4));
   sight.add(1, 1U << 6, moment_of(3, 0));
   EXPECT_EQ(sight.moment(), moment_of(2, 4));
-  EXPECT_TRUE(sight.shows(0, 5));
-  EXPECT_FALSE(sight.shows(0, 4));
-  EXPECT_FALSE(sight.shows(1, 5));
+  EXPECT_TRUE(sight.shows(0, 1U << 5 | 1U << 3));
+  EXPECT_FALSE(sight.shows(0, 1U << 5 | 1U << 4));
+  EXPECT_FALSE(sight.shows(1, 1U << 5));
+
+  const observation by_all = sight.with_whole_warp(1, moment_of(2, 6));
+  EXPECT_TRUE(by_all.shows(0, all_lanes));
+  EXPECT_EQ(by_all.moment(), moment_of(2, 4));
+  EXPECT_EQ(sight.with_whole_warp(3, moment_of(2, 6)).moment(), moment_of(2, 6));
+
   sight.add(3, 1U << 0, moment_of(3, 0));
-  EXPECT_TRUE(sight.shows(0, 4));
-  EXPECT_FALSE(sight.shows(2, 5));
+  EXPECT_TRUE(sight.shows(0, 1U << 4));
+  EXPECT_FALSE(sight.shows(2, 1U << 5));
 }
 
 std::set<u32> granules_of(u64 swizzle, u32 start, u32 leading, u32 stride, bool is_transposed) {

@@ -51,7 +51,9 @@ std::vector<hook_call> calls_in(const std::string& body) {
         one.operands[0][0].text.starts_with("carve_leave"))
       continue;
     const std::vector<ptx::tokens> arguments = ptx::elements(one.operands[1]);
-    calls.push_back({ptx::spell(one.operands[0]).substr(6), {}, ""});
+    // The hooks for words do what the others do.
+    const std::string name = ptx::spell(one.operands[0]).substr(6);
+    calls.push_back({name.substr(0, name.find("_word")), {}, ""});
     calls.back().arguments = ptx::spell(one.operands[1]);
     if (arguments.size() < 5) continue;
     calls.back().access = footprint::unpack(ptx::integer(arguments[2]).value_or(0));
@@ -274,17 +276,60 @@ TEST(Copies, EvenlySpacedReadsAreCheckedTogetherUpToAWaitOrANewBase) {
   const auto load = [](int offset) {
     return "ld.shared.u32 %r3, [%r2+" + std::to_string(offset) + "];" + use_r3;
   };
-  const auto runs_in = [](const std::string& reads) {
+  const auto runs_in = [](const std::string& reads) {  // the span and the stride of each
     const std::string text = rewritten("cp.async.ca.shared.global [%r2], [%rd0], 4;" + reads).ptx;
     const std::regex call("_copies, .%carve_block, %carve_thread, %carve_address, (\\d+, \\d+)");
     return std::vector<std::string>(std::sregex_token_iterator(text.begin(), text.end(), call, 1),
                                     {});
   };
   EXPECT_THAT(runs_in(load(32) + load(8) + load(0) + load(64) + load(40)),
-              ElementsAre("32, 3", "32, 2"));
+              ElementsAre("64, 32", "32, 32"));
   EXPECT_THAT(runs_in(load(0) + load(8) + "cp.async.wait_all;" + load(16)),
-              ElementsAre("8, 2", "4, 1"));
-  EXPECT_THAT(runs_in(load(0) + "add.s32 %r2, %r2, 4;" + load(8)), ElementsAre("4, 1", "4, 1"));
+              ElementsAre("8, 8", "0, 4"));
+  EXPECT_THAT(runs_in(load(0) + "add.s32 %r2, %r2, 4;" + load(8)), ElementsAre("0, 4", "0, 4"));
+}
+
+const std::string bulk_store = "cp.async.bulk.global.shared::cta.bulk_group [%rd0], [%r2], 16;";
+
+TEST(Copies, ReadsOffOneBaseMakeOneListWhateverTheirOffsets) {
+  const auto load = [](int offset) {
+    return "ld.shared.u32 %r3, [%r2+" + std::to_string(offset) + "];" + use_r3;
+  };
+  const std::string text =
+      rewritten(load(20) + load(8) + load(12) + load(2) + bulk_store + load(16)).ptx;
+  EXPECT_THAT(text,
+              testing::ContainsRegex("carve_reads[0-9][[]6] = [{]0, [0-9]+, 4, [0-9]+, 12, "));
+  EXPECT_THAT(text, HasSubstr("%carve_listed<4>"));
+}
+
+TEST(Copies, AWarpMeetsAgainAfterADetourOnlyIfNothingInItWaits) {
+  const auto meets = [](const std::string& body) {
+    return rewritten(body).ptx.find("movmatrix") != std::string::npos;
+  };
+  EXPECT_TRUE(meets("@%p0 " + bulk_store));
+  EXPECT_TRUE(meets("@%p0 bra L; @%p1 bra L;" + bulk_store + "L:"));
+  EXPECT_FALSE(meets(bulk_store));
+  for (const char* wait : {"M: @%p1 bra M;", "bar.warp.sync 1;", "@%p1 ret;", "bar.sync 1, 32;",
+                           "mbarrier.try_wait.parity.shared.b64 %p1, [%r2], 0;"}) {
+    EXPECT_FALSE(meets("@%p0 bra L;" + bulk_store + wait + "L:")) << wait;
+  }
+  EXPECT_FALSE(meets("@%p1 bra M; bar.sync 0; @%p0 bra L; M:" + bulk_store + "L:"));
+}
+
+TEST(Mbarriers, AnArrivalIsIdleOnlyStraightAfterABarrierOfTheWholeWarp) {
+  const auto is_idle = [](const std::string& before) {
+    const std::string arguments =
+        calls_in(before + "mbarrier.arrive.shared.b64 _, [%r2]; L:").back().arguments;
+    return (std::stoul(arguments.substr(arguments.find(',') + 1)) &
+            checker::follows_warp_barrier) != 0;
+  };
+  EXPECT_TRUE(is_idle("bar.warp.sync -1; @%p0 bra L;"));
+  EXPECT_TRUE(is_idle("wgmma.wait_group.sync.aligned 0;"));
+  EXPECT_FALSE(is_idle("bar.warp.sync 3;"));
+  EXPECT_FALSE(is_idle("@%p0 bar.warp.sync -1;"));
+  EXPECT_FALSE(is_idle("bar.warp.sync -1; st.shared.u32 [%r2], 0;"));
+  EXPECT_FALSE(is_idle("@%p0 bra M; bar.warp.sync -1; M:"));
+  EXPECT_FALSE(is_idle(".pragma \"carve_private\"; bar.warp.sync -1;"));
 }
 
 TEST(Wgmma, ARunIsCheckedAsOneWhereItsDescriptorsCanBeWorkedOutFirst) {

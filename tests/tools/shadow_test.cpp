@@ -235,6 +235,8 @@ class trace {
     const u32 thread = anyone();
     const u32 flag = below(2);
     const bool is_strong = below(2) == 0;
+    const bool is_quick = below(2) == 0;
+    const clocks time = machine_.time(thread);
     const u32 choice = below(uses_.handoffs ? 20 : 10);
     if (choice < 3) {
       oracle_.barrier(everyone_, live_);
@@ -248,13 +250,21 @@ class trace {
       named_barrier();
     } else if (choice < 14) {
       oracle_.fence(thread);
-      machine_.time(thread).fence();
+      time.fence();
     } else if (choice < 17) {
       oracle_.write_flag(thread, flag, is_strong);
-      machine_.time(thread).write_flag(flag, is_strong);
+      if (is_strong && is_quick) {
+        time.release<true>(time.own(), time.channel(flag), 1 + flag, false);
+      } else {
+        time.write_flag(flag, is_strong);
+      }
     } else {
       oracle_.read_flag(thread, flag, is_strong);
-      machine_.time(thread).read_flag(flag, is_strong);
+      if (is_strong && is_quick) {
+        time.acquire<true>(time.own(), time.channel(flag), ~0U, false);
+      } else {
+        time.read_flag(flag, is_strong);
+      }
     }
   }
 
