@@ -49,7 +49,7 @@ add_library(bench_common STATIC problems.cpp sass.cpp)
 target_include_directories(bench_common INTERFACE .)
 target_link_libraries(bench_common PUBLIC support)
 
-add_executable(bench main.cpp launch_cost.cu references/ceilings.cpp references/libcudacxx.cu
+add_executable(bench main.cpp large_grids.cpp launch_cost.cu references/ceilings.cpp references/libcudacxx.cu
                      ${demo_objects} ${ampere_objects} ${hopper_objects} ${sanitized_objects})
 add_executable(demo demo.cu ${demo_objects})
 add_dependencies(demo demo_listings)

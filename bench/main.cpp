@@ -1,4 +1,5 @@
 // Times each kernel in turns with its hand-written twin, after checking both against the CPU.
+#include "large_grids.hpp"
 #include "launch_cost.hpp"
 #include "problems.hpp"
 
@@ -132,6 +133,10 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (argc == 3 && std::string(argv[1]) == "--once") {
     bench::time_each_once(argv[2]);
+    return 0;
+  }
+  if (argc == 2 && std::string(argv[1]) == "--large_grids") {
+    bench::time_large_grids();
     return 0;
   }
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

@@ -222,7 +222,7 @@ struct clocks {
     acquire<false>(clock, channel(number), ~0U, acts_as_one(clock, channel(number)));
   }
 
-  // Batches are for the quick hooks: they are faster, but take ptxas longer.
+  // Batches are faster for a lone lane, but take many registers.
   template <bool InBatches>
   CARVE_HOST_DEVICE void acquire(thread_clock clock, const shared_horizon* from, u32 of_warps,
                                  bool as_one) const {

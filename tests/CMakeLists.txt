@@ -3,6 +3,7 @@ include(GoogleTest)
 
 # Host code only: optimising it would double the time that the tests take to build.
 set(CMAKE_CUDA_FLAGS_RELEASE -O0)
+set(CMAKE_CXX_FLAGS_RELEASE "-Os -DNDEBUG")  # for the packed folder
 if(CMAKE_CUDA_COMPILER_ID STREQUAL Clang)
   string(APPEND CMAKE_CUDA_FLAGS_RELEASE " -Xarch_device -O3")
 endif()

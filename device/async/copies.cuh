@@ -1,9 +1,9 @@
 // The issue of each kind of copy: its operands, its conflicts, and the ticket that it leaves.
 #pragma once
 
-#include "pages.cuh"
 #include "phases.cuh"
 #include "quick.cuh"
+#include "ranges.cuh"
 #include "tensor_box.hpp"
 
 namespace carve::checker {
@@ -135,9 +135,8 @@ CARVE_DEVICE void start_async_store(shadow& block, u32 site, u32 how, place to, 
   const u32 address = to.address & address_mask;
   if (block.has(has_arena)) check_one_buffer(&block, site, address, bytes);
   const witness from{&block, there, site, to.begin};
-  issue_on(from, how, barrier, bytes, words_of(address, bytes), [&](ticket made) {
-    start_small_copy(from, address, made, (how & reduces) != 0 ? to_reduce : to_write);
-  });
+  const ticket made = issue_on(from, how, barrier, bytes, words_of(address, bytes));
+  start_small_copy(from, address, made, (how & reduces) != 0 ? to_reduce : to_write);
   __threadfence();
 }
 
@@ -165,13 +164,12 @@ CARVE_DEVICE ticket start_bulk_load(shadow* block, u32 site, u32 how, u32 rank, 
   if (there == nullptr) return ticket::landed(15);
   const witness from{block, there, site, to.begin};
   const u32 address = to.address & address_mask;
-  const ticket made = issue_on(from, how, barrier, box.bytes, 0, [&](ticket by) {
-    if (block->has(checks_races) && box.extent == box.bytes && !by.is_landed()) {
-      claim_destination(from, address, address + box.bytes, by, (how & reduces) != 0);
-    } else {
-      fill_range(there, address, detail::smaller(address + box.extent, block->end));
-    }
-  });
+  const ticket made = issue_on(from, how, barrier, box.bytes, 0);
+  if (block->has(checks_races) && box.extent == box.bytes && !made.is_landed()) {
+    claim_destination(from, address, address + box.bytes, made, (how & reduces) != 0);
+  } else {
+    fill_range(there, address, detail::smaller(address + box.extent, block->end));
+  }
   if (from.is_abroad()) __threadfence();
   return made;
 }

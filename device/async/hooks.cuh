@@ -168,8 +168,8 @@ CARVE_HOOK void carve_check_global(u64 handle, u32 how, u64 offset, u32 bytes, u
 CARVE_HOOK void carve_bulk_load(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
                                 const void* source, u32 barrier) {
   use_standard_calls(carve_bulk_load);
-  const u32 site = site_in(how);
   with_shadow(handle, has_bulk, [&](shadow& block, u32) {
+    const u32 site = site_in(how);
     place to{address, begin, extent};
     const tensor_box box = admit_bulk(&block, site, how, to, source, bytes);
     if (box.bytes == 0) return;
@@ -228,10 +228,10 @@ CARVE_HOOK void carve_wgmma(u64 handle, u32 shape, u64 descriptor, u32 site, u32
 // Its answer is the whole warp's, which must stay together for the wgmma.
 CARVE_HOOK u32 carve_wgmma_quickly(u64 handle, u32 thread, u32 shape, u64 descriptor, u32 site,
                                    u32 begin, u32 extent, u64 starts, u32 count) {
-  const u32 is_done = quickly(handle, has_bulk, [&](shadow& block) {
-    return start_products_quickly(block, thread, product::unpack(shape), descriptor,
-                                  block.tables.first_site + site, begin, extent, starts, count);
-  });
+  shadow& block = *as_shadow(handle);
+  const bool is_done = !block.has(has_bulk) ||
+                       start_products_quickly(block, thread, product::unpack(shape), descriptor,
+                                              site, begin, extent, starts, count);
   return __all_sync(all_lanes, static_cast<int>(is_done));
 }
 

@@ -107,10 +107,12 @@ struct alignas(16) mark_pair {
     return (u32{marks[0].is_of(interval)} | u32{marks[1].is_of(interval)}) != 0;
   }
 
-  // One of the same warp, site and moment.
+  // One of the same warp, site and moment, from a lane that would take the same place at a tie.
   [[nodiscard]] CARVE_HOST_DEVICE bool has_like(mark now) const {
     const auto difference = [&](mark held) {
-      return ((held.who ^ now.who) & (mark::warp_bits | site_mask)) | (held.when ^ now.when);
+      constexpr u32 odd_lane = site_mask + 1;
+      return ((held.who ^ now.who) & (mark::warp_bits | odd_lane | site_mask)) |
+             (held.when ^ now.when);
     };
     return detail::smaller(difference(marks[0]), difference(marks[1])) == 0;
   }

@@ -53,26 +53,26 @@ CARVE_HOOK void carve_count_on_mbarrier(u64 handle, u32 how, u32 address, u32 be
 // The second comes after a try that succeeds, unless the watchdog has been told of the wait.
 //
 // ptxas gives a function only the registers that all of its callers leave, and a wgmma's leave few.
-// So callers that may come to a wgmma have copies of their own, and do not slow a producer.
-#define CARVE_QUICK_MBARRIER_HOOKS(suffix)                                                         \
+// So a producer, which cannot come to its kernel's wgmma, has copies of its own.
+#define CARVE_QUICK_MBARRIER_HOOKS(suffix, in_batches)                                             \
   CARVE_HOOK u32 carve_count_quickly##suffix(u64 handle, u32 thread, u32 how, u32 address,         \
                                              u32 begin, u32 extent, u32 arrivals, u32 expected,    \
                                              u32 issued) {                                         \
     return quickly(handle, 0, [&](shadow& block) {                                                 \
-      if (!is_own_mbarrier(block, how, {address, begin, extent})) return false;                    \
-      const quick_count<true> quick(block, thread, address, {arrivals, expected, issued, how});    \
-      return quick.has_begun() && quick.finish();                                                  \
+      counted at{};                                                                                \
+      return is_own_mbarrier(block, how, {address, begin, extent}) &&                              \
+             count_quickly<true>(block, thread, address, {arrivals, expected, issued, how}, at);   \
     });                                                                                            \
   }                                                                                                \
   CARVE_HOOK u32 carve_pass_mbarrier_quickly##suffix(u64 handle, u32 thread, u32 how, u32 address, \
                                                      u32 begin, u32 extent, u32 parity) {          \
     return quickly(handle, 0, [&](shadow& block) {                                                 \
       return is_own_mbarrier(block, how, {address, begin, extent}) &&                              \
-             observe_quickly(block, thread, address, parity);                                      \
+             observe_quickly<in_batches>(block, thread, address, parity);                          \
     });                                                                                            \
   }
-CARVE_QUICK_MBARRIER_HOOKS()
-CARVE_QUICK_MBARRIER_HOOKS(_before_wgmma)
+CARVE_QUICK_MBARRIER_HOOKS(, false)
+CARVE_QUICK_MBARRIER_HOOKS(_as_producer, true)
 #undef CARVE_QUICK_MBARRIER_HOOKS
 
 // After a try of a wait: each that succeeds, and one in a millisecond or so of those that fail.

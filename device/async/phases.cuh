@@ -53,12 +53,13 @@ CARVE_DEVICE u32 channel_name(const encounter& met) {
   return 1 + 2 * met.slot + met.phases.current % 2;
 }
 
-template <bool IsQuick>
+template <bool InBatches>
 CARVE_DEVICE void release_to(const encounter& met, bool is_idle) {
   const u32 warps = met.clock.known_warps | 1U << met.time.warp();
   if ((warps & ~met.users.heard_warps) != 0) atomicOr(&met.barrier->users.heard_warps, warps);
-  met.time.release<IsQuick>(met.clock, met.barrier->channel_of(met.phases.current, met.time.warps),
-                            channel_name(met), is_idle);
+  met.time.release<InBatches>(met.clock,
+                              met.barrier->channel_of(met.phases.current, met.time.warps),
+                              channel_name(met), is_idle);
 }
 
 // Returns what the phase still waits for.
@@ -121,70 +122,46 @@ CARVE_COLD counted count_towards(witness from, u32 address, contribution part) {
   return {slot, phases.current};
 }
 
-// The same where all is well in the thread's own block. It has two halves, so that a copy can do
-// its other checks while the sum is on its way.
+// The same where all is well in the thread's own block. Otherwise false, and it has counted
+// nothing.
 template <bool MayArrive>
-class quick_count {
- public:
-  CARVE_DEVICE quick_count(shadow& block, u32 thread, u32 address, contribution part,
-                           bool is_wanted = true)
-      : block_(block), part_(part), met_(encounter::at(block, thread, address, has_begun_)) {
-    has_begun_ = has_begun_ && is_wanted && part.change().bits != 0;
-    if (!has_begun_) return;
-    const bool has_released =
-        (part.how & follows_release) != 0 && met_.clock.told() == channel_name(met_);
-    // A copy mostly follows its thread's arrival, and has nothing new to tell.
-    if (part.releases() && !has_released)
-      release_to<MayArrive>(met_, (part.how & follows_warp_barrier) != 0);
-    needs_fence_ = is_far(block) || (part.arrivals == 0 && !has_released);  // an arrival releases
-    open_ = add_to(*met_.barrier, part.change(), part.expected);
-    count_ = fresh(met_.barrier->phases.count);
+CARVE_DEVICE bool count_quickly(shadow& block, u32 thread, u32 address, contribution part,
+                                counted& at) {
+  bool is_found = false;
+  const encounter met = encounter::at(block, thread, address, is_found);
+  if (!is_found || part.change().bits == 0) return false;
+  // A copy mostly follows its thread's arrival, and has nothing new to tell.
+  const bool has_released =
+      (part.how & follows_release) != 0 && met.clock.told() == channel_name(met);
+  if (part.releases() && !has_released)
+    release_to<MayArrive>(met, (part.how & follows_warp_barrier) != 0);
+  const tally open = add_to(*met.barrier, part.change(), part.expected);
+  const u32 count = fresh(met.barrier->phases.count);
+  if (fault_of(part, met.phases, open) != no_fault) {
+    add_to(*met.barrier, {0 - part.change().bits}, 0 - part.expected);
+    return false;
   }
+  if (open.bits == 0) end_phase(*met.barrier, met.phases.current, count);
+  // An arrival releases by itself.
+  if (is_far(block) || (part.arrivals == 0 && (!has_released || open.bits == 0)))
+    fence_counts(block);
+  at = {met.slot, met.phases.current};
+  return true;
+}
 
-  [[nodiscard]] CARVE_DEVICE bool has_begun() const { return has_begun_; }
-  [[nodiscard]] CARVE_DEVICE counted where() const { return {met_.slot, met_.phases.current}; }
-
-  // At a fault it takes its count back, and returns false.
-  [[nodiscard]] CARVE_DEVICE bool finish() const {
-    if (fault_of(part_, met_.phases, open_) != no_fault) {
-      add_to(*met_.barrier, {0 - part_.change().bits}, 0 - part_.expected);
-      return false;
-    }
-    if (open_.bits == 0) end_phase(*met_.barrier, met_.phases.current, count_);
-    if (needs_fence_ || (open_.bits == 0 && part_.arrivals == 0)) fence_counts(block_);
-    return true;
-  }
-
- private:
-  shadow& block_;
-  contribution part_;
-  bool has_begun_ = false;
-  encounter met_;
-  bool needs_fence_ = false;
-  tally open_{0};
-  u32 count_ = 0;
-};
-
-// Counts a copy's bytes, and calls `lay(ticket)`. The ticket is a landed one where the barrier
-// cannot be followed.
-template <class Lay>
+// Counts a copy's bytes, and returns its ticket: a landed one where the barrier cannot be followed.
 CARVE_DEVICE ticket issue_on(const witness& from, u32 how, u32 barrier_address, u32 bytes,
-                             u32 words, Lay lay) {
+                             u32 words) {
   const contribution part{0, 0, bytes, how & follows_release};
-  const quick_count<false> quick(from.home(), thread_rank(), barrier_address, part,
-                                 !from.is_abroad());
-  counted at = quick.where();
-  if (!quick.has_begun())
-    at = from.home().has(has_mbarriers) ? count_towards(from, barrier_address, part)
-                                        : counted{untracked, 0};
-  ticket made = ticket::landed(words == 0 ? 15 : words);
-  if (at.slot != untracked) {
-    made = ticket::in_phase(from.site, thread_rank(), at.slot, at.phase, from.home().tables.rank,
-                            words);
-    poke(from.tables().mbarrier_at(at.slot).last_load, made);
-  }
-  lay(made);
-  if (quick.has_begun() && !quick.finish()) count_towards(from, barrier_address, part);
+  counted at{untracked, 0};
+  const bool is_counted = !from.is_abroad() && count_quickly<false>(from.home(), thread_rank(),
+                                                                    barrier_address, part, at);
+  if (!is_counted && from.home().has(has_mbarriers))
+    at = count_towards(from, barrier_address, part);
+  if (at.slot == untracked) return ticket::landed(words == 0 ? 15 : words);
+  const ticket made =
+      ticket::in_phase(from.site, thread_rank(), at.slot, at.phase, from.home().tables.rank, words);
+  poke(from.tables().mbarrier_at(at.slot).last_load, made);
   return made;
 }
 

@@ -83,7 +83,10 @@ CARVE_DEVICE bool start_products_quickly(shadow& block, u32 thread, product shap
   const operand_part part = operand_part::of(thread, shape, descriptor);
   if (!part.exists) return true;
   const operand_layout layout(descriptor, part.is_transposed);
-  const operand_layout::combs rows = layout.combs_of(part.eight);
+  operand_layout::combs rows = layout.combs_of(part.eight);
+  const u32 at_once = rows.gap == granule_bytes ? 2 : 1;
+  if (at_once == 2)
+    rows = {rows.first, 0, rows.reach + granule_bytes, rows.teeth | rows.teeth << 1};
   u32 combs_left = 2 * count;
   u32 next = operand_layout::start_of(starts) + rows.first;
 #pragma unroll 1
@@ -91,19 +94,23 @@ CARVE_DEVICE bool start_products_quickly(shadow& block, u32 thread, product shap
     const u32 address = next / page_bytes * page_bytes;
     u64 granules = 0;
 #pragma unroll 1
-    for (; combs_left != 0 && next - address < page_bytes - rows.reach; --combs_left) {
+    while (combs_left != 0 && next - address < page_bytes - rows.reach) {
       granules |= rows.teeth << (next - address) / granule_bytes;
-      if (combs_left % 2 != 0) starts >>= 16;
-      next = operand_layout::start_of(starts) + rows.first + (combs_left % 2 != 0 ? 0 : rows.gap);
+      combs_left -= at_once;
+      if (combs_left % 2 == 0) starts >>= 16;
+      next = operand_layout::start_of(starts) + rows.first + (combs_left % 2 == 0 ? 0 : rows.gap);
     }
+    // It adds nothing, but ptxas would hoist what comes of `thread` out of the loop, and spill it.
+    thread += combs_left >> 16;
     if (granules == 0) return false;  // a comb lies across two pages
     granules = layout.swizzled(granules);
     const u32 first = first_of_page(address, granules);
     const u32 last = last_of_page(address, granules);
     if (first < begin || last + granule_bytes > begin + extent ||
         (block.has(has_arena) && (is_busy(block, first, 4, 0) || is_busy(block, last, 4, 0))) ||
-        !read_copied_page(block, thread, address,
-                          {granules, product_ticket(block, thread, site)})) {
+        !read_copied_page(
+            block, thread, address,
+            {granules, product_ticket(block, thread, block.tables.first_site + site)})) {
       return false;
     }
   }

@@ -64,7 +64,9 @@ class source_reader {
       const ticket held = peek(at->readers[0].by, is_far(block_));
       const bool is_free =
           held.is_none() || (held.kind() == by_.kind() && held.thread() == by_.thread());
-      if (!is_free || summary.has(page_summary::lines) || !is_plain(*at, summary)) break;
+      if (!is_free || summary.has(page_summary::lines) || summary.has(page_summary::fine_work) ||
+          !are_fenced(at->left))
+        break;
       at->add_reader(0, {whole_page, by_});
       if (summary.load.is(judged_load)) continue;
       judged_load = summary.load;
@@ -81,14 +83,21 @@ class source_reader {
     // Lines have only loads, and there was none where nothing is filled.
     const bool has_loads =
         (peek(at.filled, is_far(block_)) & granules) != 0 || block_.has(has_arena);
-    return !(summary.has(page_summary::lines) && has_loads) && is_plain(at, summary) &&
-           lay_quickly(block_, time_.thread, at, slot, wanted, summary, held);
+    const bool has_lines = summary.has(page_summary::lines);
+    if ((has_lines && has_loads) || summary.has(page_summary::fine_work)) return false;
+    const line* each = &at.line_at(first_of_page(0, granules));
+    const line* const last = &at.line_at(last_of_page(0, granules));
+    if (has_lines) warm<most_warmed>(&each->left.writes);
+#pragma unroll 1
+    do {
+      if (!are_fenced(has_lines ? each->left : at.left)) return false;
+    } while (has_lines && each++ != last);
+    return lay_quickly(block_, time_.thread, at, slot, wanted, summary, held);
   }
 
  private:
-  CARVE_DEVICE bool is_plain(const page& at, const page_summary& summary) {
-    if (summary.has(page_summary::fine_work)) return false;
-    const mark_pair writes = peek(at.left.writes, is_far(block_));
+  CARVE_DEVICE bool are_fenced(const traces& marks) {
+    const mark_pair writes = peek(marks.writes, is_far(block_));
 #pragma unroll 1
     for (mark left = writes.marks[0];; left = writes.marks[1]) {
       if (!is_judged(left)) {

@@ -119,7 +119,7 @@ CARVE_DEVICE void leave_reads(mark_pair* pairs, const u32 (&granules)[Batch], ma
   for (u32 each = 0; each < Batch; ++each) {
     if (may_skip && held[each].stands_for(own)) continue;
     mark_pair& pair = pairs[granules[each]];
-    if (IsDivided) {
+    if (IsDivided && partner.who != own.who) {
       pair.note_both(held[each], own, partner);
     } else {
       poke(pair.marks[held[each].place_for(own)], own);

@@ -6,7 +6,7 @@
 namespace carve::checker {
 
 // Returns whether any phase has ended.
-template <bool IsQuick>
+template <bool InBatches>
 CARVE_DEVICE bool learn_of_phase(encounter met, u32 parity) {
   const clocks& time = met.time;
   mbarrier& barrier = *met.barrier;
@@ -30,8 +30,8 @@ CARVE_DEVICE bool learn_of_phase(encounter met, u32 parity) {
     atomicMax(&barrier.phases.observed, ended);
 #pragma unroll 1
   for (;; has_skipped = false, ++parity, met.clock = time.own()) {
-    time.acquire<IsQuick>(met.clock, barrier.channel_of(parity, time.warps), met.users.heard_warps,
-                          as_one);
+    time.acquire<InBatches>(met.clock, barrier.channel_of(parity, time.warps),
+                            met.users.heard_warps, as_one);
     if (!has_skipped) return true;
   }
 }
@@ -51,6 +51,7 @@ CARVE_DEVICE void observe(shadow& block, u32 slot, u32 address, u32 parity) {
 }
 
 // The same where no call is needed. Otherwise false, and it has done nothing.
+template <bool InBatches>
 CARVE_DEVICE bool observe_quickly(shadow& block, u32 thread, u32 address, u32 parity) {
   const clocks time = block.ticking_clocks_of(thread);
   mbarrier& barrier = block.tables.mbarrier_at(likeliest_slot(address));
@@ -64,7 +65,7 @@ CARVE_DEVICE bool observe_quickly(shadow& block, u32 thread, u32 address, u32 pa
   bool is_found = false;
   const encounter met = encounter::at(block, thread, address, is_found);
   if (!is_found || (is_far(block) && met.users.has_far_ones != 0)) return false;
-  learn_of_phase<true>(met, parity);
+  learn_of_phase<InBatches>(met, parity);
   return true;
 }
 

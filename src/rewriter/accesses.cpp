@@ -14,6 +14,13 @@ using detail::join;
 using ptx::spell;
 using ptx::statement;
 
+template <class Value>
+auto values_at(const std::multimap<int, Value>& all, int key) {
+  return std::ranges::subrange(all.lower_bound(key), all.upper_bound(key)) | std::views::values;
+}
+
+}  // namespace
+
 footprint covering(int bytes, bool uses) {
   footprint all{};
   all.log_bytes = std::countr_zero(static_cast<unsigned>(bytes));
@@ -21,13 +28,6 @@ footprint covering(int bytes, bool uses) {
   all.used = uses ? all.live : 0;
   return all;
 }
-
-template <class Value>
-auto values_at(const std::multimap<int, Value>& all, int key) {
-  return std::ranges::subrange(all.lower_bound(key), all.upper_bound(key)) | std::views::values;
-}
-
-}  // namespace
 
 // A generic address works as a shared one on sm_90, so only its history shows the mistake.
 void check_space(const workpiece& work, int at, std::size_t operand, std::uint32_t site) {
@@ -92,92 +92,6 @@ std::string access_writer::describe(int at, footprint covers) const {
   return join("%carve_address, ", covers.packed(), "U, ", out_.bounds(at));
 }
 
-// Nothing if no quick check can take it.
-std::optional<checker::mark> access_writer::blank_for(int at, const footprint& covers) const {
-  const checker::access_kind kind = function_.steps[at].op.kind;
-  const bool has_hook =
-      kind == checker::read || (kind == checker::write && has_only_bulk_copies(work_));
-  const checker::mark blank = checker::mark::blank(site_of(at), covers.live, checker::mark::plain);
-  if (!work_.has_sure_shadow || !has_hook || blank.bytes() != covers.live) return {};
-  return blank;
-}
-
-std::map<int, std::uint64_t> access_writer::kinds_for_runs() const {
-  std::map<int, std::uint64_t> kinds;
-  const auto add = [&](int at, footprint covers) {
-    const operation& op = function_.steps[at].op;
-    if (!blank_for(at, covers) || !function_.body[at].guard.empty() || op.in != space::shared)
-      return;
-    covers.site = site_of(at);
-    covers.kind = op.kind;
-    kinds[at] = covers.packed();
-  };
-  for (const auto& [at, read] : reads_) {
-    if (reads_.count(at) == 1 && read.due.empty()) add(at, read.check.covers);
-  }
-  for (int at = 0; at < function_.size(); ++at) {
-    const operation& op = function_.steps[at].op;
-    if (op.does == action::access && op.kind == checker::write && op.in == space::shared)
-      add(at, covering(op.bytes(), false));
-  }
-  return kinds;
-}
-
-std::map<int, std::uint32_t> access_writer::sites_for_lists() const {
-  std::map<int, std::uint32_t> sites;
-  for (const auto& [at, packed] : kinds_for_runs()) {
-    const footprint covers = footprint::unpack(packed);
-    if (covers.kind == checker::read && covers.live == low_bits(static_cast<int>(covers.bytes())))
-      sites[at] = covers.site;
-  }
-  return sites;
-}
-
-// At its first access. It leaves the address at that of the lowest, unless stores come between.
-void access_writer::start_run(const access_run& run, const footprint& covers) const {
-  const std::int64_t ahead = offset_of(function_, run.first) - run.lowest;
-  out_.line("sub.s32 %carve_address, %carve_address, ", ahead);
-  if (const auto blank = blank_for(run.first, covers))
-    check_run_quickly(work_, {run, *blank, covers.bytes(), may_race(run.first)});
-  if (run.has_stores) out_.line("add.s32 %carve_address, %carve_address, ", ahead);
-}
-
-// What a run's check leaves to do is done at its first load too, unless a store between the loads
-// may bear on it: a call among a loop's arithmetic spills its registers.
-void access_writer::check_beside_copies(int at, const footprint& covers,
-                                        const std::string& arguments,
-                                        const std::string& listed) const {
-  access_run run = runs_->run_of(at);
-  if (run.count == 1) run.stride = covers.bytes();
-  if (at != run.first && !run.has_stores) return;
-  if (at == run.first) {
-    out_.line("mov.u32 ", run.verdict, ", ",
-              listed.empty() ? join(+checker::read_is_unusual) : listed);
-    if (!listed.empty()) {
-      out_.line("setp.eq.u32 %carve_test, ", listed, ", ", +checker::read_is_unusual);
-      out_.only_if("%carve_test");
-    }
-    if (function_.steps[at].op.kind != checker::write) start_run(run, covers);
-    if (!listed.empty()) out_.begin(at);
-  }
-  out_.line("setp.ne.u32 %carve_test, ", run.verdict, ", ", +checker::read_is_done);
-  out_.only_if("%carve_test");
-  out_.call("carve_access_beside_copies", arguments, +may_race(at), run.verdict, run.stride,
-            run.has_stores ? 1 : run.count);
-}
-
-// After the store.
-void access_writer::watch_store(int at, const footprint& covers,
-                                const std::string& arguments) const {
-  if (blank_for(at, covers)) {
-    out_.line("setp.eq.u32 %carve_test, ", runs_->run_of(at).verdict, ", 0");
-    out_.only_if("%carve_test");
-  } else if (work_.has_sure_shadow) {
-    out_.try_quickly("carve_watch_store_quickly", arguments);
-  }
-  out_.call("carve_watch_store", arguments);
-}
-
 void access_writer::check(int at, const footprint& covers, std::string_view offset) const {
   out_.locate(at, offset);
   const std::string arguments = describe(at, covers);
@@ -186,18 +100,6 @@ void access_writer::check(int at, const footprint& covers, std::string_view offs
     return out_.call(is_word(at, covers) ? "carve_access_word" : "carve_access", arguments);
   if (work_.has_sure_shadow) skip_if_written(work_, at, covers.bytes());
   out_.call("carve_access_alone", arguments);
-}
-
-// The branch keeps all that is for the other cases out of the usual one's way.
-void access_writer::check_listed(int at, const footprint& covers, const std::string& listed) const {
-  const access_run run = runs_->run_of(at);
-  if (at != run.first && !run.has_stores) return;
-  out_.line("setp.eq.u32 %carve_test, ", listed, ", ", +checker::read_is_done);
-  out_.line("@%carve_test bra $carve_read", at);
-  out_.begin(at);
-  out_.locate(at);
-  check_beside_copies(at, covers, describe(at, covers), listed);
-  out_.text += join("$carve_read", at, ":\n");
 }
 
 void access_writer::check_abroad(int at) const {
@@ -322,50 +224,6 @@ void access_writer::replace_store(int at) const {
   out_.only_if("%carve_runs");
   one.guard = {};
   out_.text += join("@%carve_on ", ptx::write(one));
-}
-
-// The warp acts as one, so its own lanes cannot race with it. Each lane checks some 16 bytes.
-void access_writer::rewrite_collective(int at) const {
-  const statement& one = function_.body[at];
-  if (work_.traced.may_touch_shared(at)) {
-    const bool meets_others = may_race(at) || work_.is_beside_copies();
-    check_space(work_, at, function_.steps[at].op.address, site_of(at));
-    if (meets_others) work_.hook(at, "carve_warp_barrier", whole_warp);
-    if (function_.steps[at].op.does == action::matrix) {
-      out_.line("mov.u32 %carve_a, %laneid");
-      check_piece(at, one.has(".x4") ? 32 : one.has(".x2") ? 16 : 8, 16, {});
-    } else {
-      check_fragment(at);
-    }
-    if (meets_others) work_.hook(at, "carve_warp_barrier", whole_warp);
-  }
-  out_.text += ptx::write(one);
-}
-
-void access_writer::check_fragment(int at) const {
-  const statement& one = function_.body[at];
-  const auto [rows, columns, bits] = shape_of(one);
-  const int row_bytes = columns * bits / 8;
-  const int bytes = std::min(row_bytes, 16);
-  const int pieces_per_row = row_bytes / bytes;
-  const std::string stride = one.operands.size() > 2 ? spell(one.operands[2]) : join(columns);
-  for (int first = 0; first < rows * pieces_per_row; first += 32) {
-    out_.line("mov.u32 %carve_a, %laneid;\nadd.u32 %carve_a, %carve_a, ", first);
-    out_.line("mov.u32 %carve_b, ", stride, ";\nmul.lo.s32 %carve_b, %carve_b, ", bits);
-    out_.line("shr.s32 %carve_b, %carve_b, 3;\ndiv.u32 %carve_flag, %carve_a, ", pieces_per_row);
-    out_.line("mul.lo.s32 %carve_b, %carve_b, %carve_flag");
-    out_.line("rem.u32 %carve_flag, %carve_a, ", pieces_per_row);
-    out_.line("mad.lo.s32 %carve_b, %carve_flag, ", bytes, ", %carve_b");
-    check_piece(at, rows * pieces_per_row, bytes, "%carve_b");
-  }
-}
-
-// The piece's number is in %carve_a.
-void access_writer::check_piece(int at, int pieces, int bytes, std::string_view offset) const {
-  out_.begin(at);
-  out_.line("setp.lt.u32 %carve_test, %carve_a, ", pieces);
-  out_.only_if("%carve_test");
-  check(at, covering(bytes, function_.steps[at].op.reads), offset);
 }
 
 }  // namespace carve::rewriter

@@ -14,6 +14,9 @@
 
 namespace carve::rewriter {
 
+// All of so many bytes.
+checker::footprint covering(int bytes, bool uses);
+
 // That an address operand in the shared space is no generic pointer.
 void check_space(const workpiece& work, int at, std::size_t operand, std::uint32_t site);
 

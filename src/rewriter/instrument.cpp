@@ -163,7 +163,7 @@ class body_writer {
       out_.line(
           "mov.u32 %carve_a, 0;\n@%carve_whole movmatrix.sync.aligned.m8n8.trans.b16 %carve_a, "
           "%carve_a");
-      out_.line("or.b32 %carve_thread, %carve_thread, %carve_a");
+      out_.line("setp.ne.u32 %carve_test, %carve_a, 0;\n@%carve_test pmevent 0");
     }
     const auto detour = detours_.find(at);
     if (detour == detours_.end()) return;

@@ -38,7 +38,9 @@ bool follows_warp_barrier(const flow& function, int at) {
 }
 
 std::string quick_hook(const workpiece& work, int at, const char* name) {
-  return join(name, work.function.steps[at].precedes_product ? "_before_wgmma" : "");
+  const std::vector<step>& steps = work.function.steps;
+  const bool is_producer = steps.front().precedes_product && !steps[at].precedes_product;
+  return join(name, is_producer ? "_as_producer" : "");
 }
 
 // `value` is the operand after the address, or empty.

@@ -193,6 +193,40 @@ TEST_F(HopperSanitize, AnArrivalAfterAWarpBarrierSpeaksForNoLaterRead) {
     expect_caught_with(free_stage_by_one_lane, fault, "race: a bulk load");
 }
 
+// Two lanes take turns, and the last to come starts the copy.
+__global__ void copy_after_lanes_take_turns(int* out, int fault) {
+  __shared__ __align__(1024) int words[table::size];
+  __shared__ __align__(1024) int staged[4];
+  __shared__ mbarrier full;
+  load(words, table::size, &full);
+  __syncthreads();
+  const bool is_storing = case_of(fault) == storer;
+  int wrong = 0;
+#pragma unroll 1
+  for (int turn = 0; turn < 2 + zero(); ++turn) {
+    const int* const first = words + turn * zero();
+    if (!is_storing && thread() == 1 - turn) wrong |= first[0] + first[8] - 8;  // <-
+    if (is_storing && thread() == turn) staged[turn] = 0;                       // <-
+  }
+  if (fault < 0) proxy_fence();
+  if (fault < 0) __syncwarp();
+  if (thread() == 0 && is_storing) {
+    proxy_fence();
+    BULK_STORE(zeros.at, staged, 16);  // <-
+    wait_for_stores();
+  } else if (thread() == 0) {
+    ARRIVE_EXPECTING(&full, 4 * table::size);
+    BULK_LOAD(words, numbers.at, 4 * table::size, &full);  // <-
+    WAIT(&full, 1);
+  }
+  out[thread()] = thread() + wrong;
+}
+
+TEST_F(HopperSanitize, ALaneDoesNotHideItsNeighbourFromItsOwnCopy) {
+  expect_caught_with(copy_after_lanes_take_turns, reader, "race: a bulk load");
+  expect_caught_with(copy_after_lanes_take_turns, storer, "async-copy: a bulk store");
+}
+
 // Both warps write one value over copied words, and each reads its own. A third has written
 // nothing.
 __global__ void read_overwritten_copy(int* out, int fault) {
