@@ -4,7 +4,7 @@
 // NOLINTBEGIN(modernize-macro-to-enum): they are for #if
 #define CARVE_VERSION_MAJOR 0
 #define CARVE_VERSION_MINOR 2
-#define CARVE_VERSION_PATCH 0
+#define CARVE_VERSION_PATCH 1
 // NOLINTEND(modernize-macro-to-enum)
 
 // 10203 for 1.2.3.

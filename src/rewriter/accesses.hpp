@@ -9,6 +9,7 @@
 #include <async/mark.hpp>
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -73,7 +74,7 @@ class access_writer {
   std::multimap<int, planned_read> reads_;  // by their load
   std::multimap<int, late_read> late_reads_;
   int late_count_ = 0;
-  std::optional<run_table> runs_;  // beside copies
+  std::unique_ptr<run_table> runs_;  // beside copies
   std::optional<read_lists> lists_;
 };
 
