@@ -18,6 +18,7 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   add_compile_options("$<${by_nvcc}:-Xfatbin=-compress-all;--compress-mode=size>")
   add_link_options("$<DEVICE_LINK:-Xfatbin=-compress-all;--compress-mode=size>")
 endif()
+add_link_options("$<HOST_LINK:LINKER:--gc-sections,-z,noseparate-code>")
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 
 foreach(target carve_debug carve_tools carve_cicc carve_nvcc)

@@ -17,6 +17,7 @@ set_target_properties(shared_gtest PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 function(carve_test name mode)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE carve::${mode} support shared_gtest GTest::gmock_main)
+  target_link_options(${name} PRIVATE $<HOST_LINK:-no-pie>)  # no relocations in the packed folder
   gtest_discover_tests(${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <csignal>
 #include <filesystem>
-#include <regex>
+#include <sstream>
 #include <string_view>
 
 namespace corpus {
@@ -15,16 +16,22 @@ namespace {
 
 constexpr int finding_status = 86;
 
+// std::regex would add 60 KB to each program of the packed folder.
 bool names_marked_lines(const std::string& report) {
-  const std::regex line(R"(\n  (?:at   |and  )([^:\n]+):(\d+))");
-  const std::sregex_iterator first(report.begin(), report.end(), line);
-  return first != std::sregex_iterator() &&
-         std::all_of(first, std::sregex_iterator(), [](const std::smatch& place) {
-           const std::filesystem::path path(place[1]);
-           const std::string file = path.parent_path().filename() / path.filename();
-           return file.ends_with(".cu") &&
-                  support::data_lines(file).at(std::stoi(place[2]) - 1).ends_with("// <-");
-         });
+  std::istringstream lines(report);
+  bool has_any = false;
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t colon = line.find(':');
+    const bool is_place = line.starts_with("  at   ") || line.starts_with("  and  ");
+    if (!is_place || colon == std::string::npos || std::isdigit(line[colon + 1]) == 0) continue;
+    const std::filesystem::path path(line.substr(7, colon - 7));
+    const std::string file = path.parent_path().filename() / path.filename();
+    if (!file.ends_with(".cu") ||
+        !support::data_lines(file).at(std::stoi(line.substr(colon + 1)) - 1).ends_with("// <-"))
+      return false;
+    has_any = true;
+  }
+  return has_any;
 }
 
 bool is_one_finding(const std::string& report) {
