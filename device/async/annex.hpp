@@ -118,11 +118,24 @@ struct alignas(16) fence_history {
 };
 
 // The ticks of one warp below these were known to a thread at its last two proxy fences.
-struct alignas(4) outlook {
+struct alignas(8) outlook {
   static constexpr u32 all = 0xFFFF;
 
   std::uint16_t last;
   std::uint16_t previous;
+  std::uint16_t last_of_rest;  // where only `leader` is known up to `last`
+  std::uint16_t leader;
+
+  static CARVE_HOST_DEVICE outlook of(horizon seen, u32 previous) {
+    const u32 until = larger(seen.all, seen.some);
+    const bool has_leader = seen.lanes != 0 && (seen.lanes & (seen.lanes - 1)) == 0;
+    return {narrow(until), narrow(previous), narrow(has_leader ? seen.all : until),
+            narrow(has_leader ? lowest_bit(seen.lanes) : 0)};
+  }
+
+  [[nodiscard]] CARVE_HOST_DEVICE u32 last_of(u32 lane) const {
+    return lane == leader ? last : last_of_rest;
+  }
 
   static CARVE_HOST_DEVICE std::uint16_t narrow(u32 until) { return until < all ? until : all; }
   static CARVE_HOST_DEVICE bool covers(u32 until, u32 tick) { return tick < until || until == all; }

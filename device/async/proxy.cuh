@@ -9,12 +9,11 @@ namespace carve::checker {
 // Keeps what the fencer knows of `warp`. `fenced_before` has the warps of its last fence.
 CARVE_DEVICE void keep_outlook(annex& tables, const clocks& time, const thread_clock& clock,
                                u32 fencer, u32 warp, u32 fenced_before) {
-  const horizon seen = time.horizon_of(clock, warp);
-  u32 until = larger(seen.all, seen.some);
+  horizon seen = time.horizon_of(clock, warp);
   if (warp == time.warp())
-    until = time.known_lanes(clock) != 0 ? last_tick : larger(until, clock.floor());
+    seen.all = time.known_lanes(clock) != 0 ? last_tick : larger(seen.all, clock.floor());
   outlook& kept = tables.outlook_of(fencer, warp);
-  kept = {outlook::narrow(until), has_bit(fenced_before, warp) ? kept.last : outlook::narrow(0)};
+  poke(kept, outlook::of(seen, has_bit(fenced_before, warp) ? kept.last : 0));
 }
 
 // A warp whose lanes are in step leaves one record, of a tick that they all take on.
@@ -50,9 +49,10 @@ CARVE_DEVICE bool is_fenced_in(shadow& block, u32 fencer, u32 thread, mark left,
     follows_previous = fences.previous >> 32 >= interval;  // its outlook is gone
   } else if (thread != left.thread()) {
     const bool has_outlook = has_bit(fresh(tables.fenced_warps(fencer)), left.warp());
-    const outlook& seen = tables.outlook_of(fencer, left.warp());
-    follows_last = has_outlook && outlook::covers(fresh(seen.last), left.tick());
-    follows_previous = (has_outlook && outlook::covers(fresh(seen.previous), left.tick())) ||
+    const outlook seen = peek(tables.outlook_of(fencer, left.warp()), true);
+    follows_last =
+        has_outlook && outlook::covers(seen.last_of(left.thread() % lanes_per_warp), left.tick());
+    follows_previous = (has_outlook && outlook::covers(seen.previous, left.tick())) ||
                        fresh(tables.fences_of(fencer).last) != fences.last;
   }
   return follows_previous ||

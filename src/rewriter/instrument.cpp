@@ -113,6 +113,7 @@ class body_writer {
       case action::fragment:
         return accesses_.rewrite_collective(at);
       case action::block_barrier:
+        if (work_.may_have(catalog::has_mbarriers)) trust_inits(work_, at);
         return rewrite_block_barrier(work_, at);
       case action::named_barrier:
         return rewrite_named_barrier(work_, at);

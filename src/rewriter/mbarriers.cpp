@@ -11,6 +11,7 @@ using ptx::statement;
 
 // %carve_tried has the period of a thread's last full hook after a try, and this if the try failed.
 constexpr std::uint32_t is_watched = 1U << 12;
+constexpr std::uint32_t untold = is_watched - 1;  // no period, so a try that fails is told at once
 
 // Each lasts about a millisecond.
 void read_period(emitter& out, const char* into) {
@@ -92,10 +93,17 @@ void follow_wait(const workpiece& work, int at, const std::string& barrier,
 
 }  // namespace
 
-// A function may make one try a call, so its first that fails must be told.
-void prepare_waits(const workpiece& work) {
-  if (work.barriers != nullptr) return read_period(work.out, "%carve_tried");
-  work.out.line("mov.u32 %carve_tried, ", is_watched - 1);
+void prepare_waits(const workpiece& work) { work.out.line("mov.u32 %carve_tried, ", untold); }
+
+void trust_inits(const workpiece& work, int at) {
+  const auto& steps = work.function.steps;
+  for (int before = 0; before < at; ++before) {
+    if (steps[before].op.does == action::mbarrier && is_wait(work.function.body[before])) return;
+  }
+  if (work.barriers == nullptr || !work.function.body[at].guard.empty()) return;
+  read_period(work.out, "%carve_a");
+  work.out.line("setp.eq.u32 %carve_test, %carve_tried, ", untold);
+  work.out.line("@%carve_test mov.u32 %carve_tried, %carve_a");
 }
 
 void rewrite_mbarrier(const workpiece& work, int at) {
