@@ -60,8 +60,8 @@ __global__ void overwrite_what_a_warp_read(int* out, int fault) {
 }
 
 TEST_F(HopperSanitize, AWriteFindsTheLaneOfAReadSideBySide) {
-  for (const auto& [word, reader] :
-       {std::pair{37, 32}, {68, 63}, {169, 63}, {199, 33}, {575, 63}, {513, 32}, {900, 32}}) {
+  for (const auto& [word, reader] : std::vector<std::pair<int, int>>{
+           {37, 32}, {68, 63}, {169, 63}, {199, 33}, {575, 63}, {513, 32}, {900, 32}}) {
     expect_caught_with(overwrite_what_a_warp_read, word,
                        "race: ", "thread (" + std::to_string(reader) + ",0,0)");
   }
