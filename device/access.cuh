@@ -53,7 +53,7 @@ CARVE_DEVICE bool is_within(const shadow& block, u32 address, u64 packed, u32 fi
 CARVE_DEVICE bool admit(shadow& block, u32 address, u64 packed, u32& begin, u32 extent) {
   const bool is_traced = extent != whole_allocation;
   const u32 live = footprint::unpack(packed).live;
-  const u32 last = 31 - __clz(static_cast<int>(live));
+  const u32 last = highest_bit(live);
   if (is_within(block, address, packed, lowest_bit(live), last, begin, extent)) return true;
   address &= address_mask;
   if (is_traced || address - block.reserved_begin >= block.reserved_end - block.reserved_begin)

@@ -99,6 +99,16 @@ struct clocks {
     return clock.has_asides() ? asides_at(own_index).known_lanes : 0;
   }
 
+  // What warp barriers have taught it, and its own ticks below `until`.
+  [[nodiscard]] CARVE_HOST_DEVICE horizon own_warp_horizon(const thread_clock& clock,
+                                                           u32 until) const {
+    const u32 lanes = known_lanes(clock);
+    horizon near{clock.floor(), until, 1U << lane() | lanes};
+    for_each_bit(lanes,
+                 [&](u32 other) { near.some = larger(near.some, lane_tick(thread, other)); });
+    return near;
+  }
+
   // Whether what `other` did at `tick` of this interval is ordered before this thread's next step.
   [[nodiscard]] CARVE_HOST_DEVICE bool knows(const thread_clock& clock, u32 other, u32 tick) const {
     const u32 other_warp = other / lanes_per_warp;
@@ -279,11 +289,7 @@ struct clocks {
     } else if (InBatches) {
       news = tell_in_batches(news, row, to, clock.interval);
     }
-    const u32 lanes = known_lanes(clock);
-    horizon near{clock.floor(), until, 1U << lane() | lanes};
-    for_each_bit(lanes,
-                 [&](u32 other) { near.some = larger(near.some, lane_tick(thread, other)); });
-    to[warp()].raise(clock.interval, near);
+    to[warp()].raise(clock.interval, own_warp_horizon(clock, until));
     for_each_bit(news, [&](u32 other) {
       to[other].raise(clock.interval, peek(row[other], false).unpacked());
     });

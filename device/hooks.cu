@@ -23,11 +23,14 @@ CARVE_COLD void store_in_full(u64 handle, u32 address, u64 packed, u32 begin, u3
   check_store(block, address, begin, packed, value);
 }
 
+template <bool MayRace>
 CARVE_DEVICE void access(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
   const bool was_whole = is_warp_whole();
-  const auto shortcut = [&](shadow& block) { return records_read(block, address, packed); };
+  const auto shortcut = [&](shadow& block) {
+    return MayRace ? records_read(block, address, packed) : reads_written(block, address, packed);
+  };
   if (!take(handle, address, packed, begin, extent, shortcut))
-    access_in_full(handle, address, packed, begin, extent, true);
+    access_in_full(handle, address, packed, begin, extent, MayRace);
   rejoin(was_whole);
 }
 
@@ -64,16 +67,12 @@ CARVE_HOOK void carve_leave(u64 handle) {
 }
 
 CARVE_HOOK void carve_access(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
-  access(handle, address, packed, begin, extent);
+  access<true>(handle, address, packed, begin, extent);
 }
 
 // For one that can meet no conflicting access in its interval.
 CARVE_HOOK void carve_access_alone(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
-  const bool was_whole = is_warp_whole();
-  const auto shortcut = [&](shadow& block) { return reads_written(block, address, packed); };
-  if (!take(handle, address, packed, begin, extent, shortcut))
-    access_in_full(handle, address, packed, begin, extent, false);
-  rejoin(was_whole);
+  access<false>(handle, address, packed, begin, extent);
 }
 
 // In place of the store.
@@ -91,7 +90,7 @@ CARVE_HOOK void carve_store_word(u64 handle, u32 address, u64 packed, u32 begin,
 }
 
 CARVE_HOOK void carve_access_word(u64 handle, u32 address, u64 packed, u32 begin, u32 extent) {
-  access(handle, address, footprint::unpack(packed).as_word().packed(), begin, extent);
+  access<true>(handle, address, footprint::unpack(packed).as_word().packed(), begin, extent);
 }
 
 // Under -G, atomic functions are not inlined, and some have no lines of their own.

@@ -68,6 +68,11 @@ struct shared_horizon {
     raise_to(&lanes, moment_of(interval, 0));
     set_bits(&lanes, seen.lanes);
   }
+
+  [[nodiscard]] CARVE_HOST_DEVICE bool covers(u32 lane, u64 moment) const {
+    return moment < peek(all, true) ||
+           (moment < peek(some, true) && has_bit(peek(lanes, true), lane));
+  }
 };
 
 }  // namespace carve::checker

@@ -119,6 +119,7 @@ carve_variant_test(test_sanitize_separate sanitize sanitize/addresses.cu sanitiz
                    sanitize/cp_async.cu sanitize/mbarriers.cu $<TARGET_OBJECTS:corpus_expectations>)
 set_target_properties(test_sanitize_separate PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 90)
 target_compile_options(test_sanitize_separate PRIVATE -G)
+target_compile_definitions(test_sanitize_separate PRIVATE BUILT_FOR_HOPPER_ALONE)
 
 # The same bugs from plain nvcc, for tools/compare. The files left out test carve itself: its arenas,
 # its options, its quick paths, its silence on libraries, and one race under many kinds of launch.

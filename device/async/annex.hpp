@@ -40,13 +40,14 @@ struct alignas(16) page_summary {
 
   ticket load;  // of all of it
   u32 traits;
-  u32 reader_tags;
+  u32 reader_tags;  // of those since that load; whoever knows it to be over knows the earlier too
 
   // A wgmma in its warpgroup's own slot is told by its group.
   static CARVE_HOST_DEVICE u32 tag_of(ticket by, u32 slot) {
     const bool is_usual = by.kind() == by_wgmma_group && by.thread() == slot * warpgroup_threads;
-    return is_usual ? (by.until >> 9) % tag_period + 1 : untagged;
+    return is_usual ? tag_of(by.until >> 9) : untagged;
   }
+  static CARVE_HOST_DEVICE u32 tag_of(u32 group) { return group % tag_period + 1; }
 
   [[nodiscard]] CARVE_HOST_DEVICE bool has(trait one) const { return has_bit(traits, 8 * one); }
   [[nodiscard]] CARVE_HOST_DEVICE u32 traits_but_reads() const {
@@ -115,30 +116,6 @@ struct alignas(16) visitor {
 struct alignas(16) fence_history {
   u64 last;
   u64 previous;
-};
-
-// The ticks of one warp below these were known to a thread at its last two proxy fences.
-struct alignas(8) outlook {
-  static constexpr u32 all = 0xFFFF;
-
-  std::uint16_t last;
-  std::uint16_t previous;
-  std::uint16_t last_of_rest;  // where only `leader` is known up to `last`
-  std::uint16_t leader;
-
-  static CARVE_HOST_DEVICE outlook of(horizon seen, u32 previous) {
-    const u32 until = larger(seen.all, seen.some);
-    const bool has_leader = seen.lanes != 0 && (seen.lanes & (seen.lanes - 1)) == 0;
-    return {narrow(until), narrow(previous), narrow(has_leader ? seen.all : until),
-            narrow(has_leader ? lowest_bit(seen.lanes) : 0)};
-  }
-
-  [[nodiscard]] CARVE_HOST_DEVICE u32 last_of(u32 lane) const {
-    return lane == leader ? last : last_of_rest;
-  }
-
-  static CARVE_HOST_DEVICE std::uint16_t narrow(u32 until) { return until < all ? until : all; }
-  static CARVE_HOST_DEVICE bool covers(u32 until, u32 tick) { return tick < until || until == all; }
 };
 
 // Of the wait that a thread is failing, in the watchdog's ticks.
@@ -220,6 +197,7 @@ struct alignas(16) annex {
   u32 vigils;
   u32 states;
   u32 outlooks;
+  u32 old_outlooks;
   u32 cluster;
   u32 ends;
   u32 zeroed_end;
@@ -270,8 +248,9 @@ struct alignas(16) annex {
     made.barrier_roster = take(has_mbarriers, sizeof(roster));
     made.cluster = take(has_peers, sizeof(cluster_state));
     made.ends = take(has_bulk, made.threads * remembered_ends * sizeof(ticket));
+    made.old_outlooks = take(has_bulk, warps * sizeof(shared_horizon));
     made.zeroed_end = at;
-    made.outlooks = take(has_bulk, fencers * (warps + 1) * sizeof(outlook));
+    made.outlooks = take(has_bulk, fencers * (warps + 1) * sizeof(packed_horizon));
     made.mbarriers = take(has_mbarriers, mbarrier::most * made.mbarrier_bytes);
     made.end = at;
     // Quick hooks load a barrier before they know whether there are any.
@@ -338,11 +317,16 @@ struct alignas(16) annex {
   CARVE_HOST_DEVICE vigil& vigil_of(u32 thread) { return at<vigil>(vigils, thread); }
   CARVE_HOST_DEVICE thread_state& state_of(u32 thread) { return at<thread_state>(states, thread); }
 
-  CARVE_HOST_DEVICE outlook& outlook_of(u32 fencer, u32 warp) {
-    return at<outlook>(outlooks, (warp + 1) * whole_warp_of(threads) + fencer);
+  // What it knew of `warp` at its last proxy fence.
+  CARVE_HOST_DEVICE packed_horizon& outlook_of(u32 fencer, u32 warp) {
+    return at<packed_horizon>(outlooks, (warp + 1) * whole_warp_of(threads) + fencer);
   }
   // Which of those hold a value.
   CARVE_HOST_DEVICE u32& fenced_warps(u32 fencer) { return at<u32>(outlooks, fencer); }
+  // All fencers' outlooks before their last.
+  CARVE_HOST_DEVICE shared_horizon& old_outlook_of(u32 warp) {
+    return at<shared_horizon>(old_outlooks, warp);
+  }
 
   CARVE_HOST_DEVICE mbarrier& mbarrier_at(u32 slot) {
     return at<mbarrier>(mbarriers + slot * mbarrier_bytes);

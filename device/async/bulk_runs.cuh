@@ -180,7 +180,7 @@ CARVE_DEVICE bool enter_page(shadow& block, const clocks& time, const thread_clo
   warm<3>(&around);
   const page_summary summary = peek(around.summary, false);
   // A store would cost the next look at this page a trip to L2.
-  if (!peek(around.left.writes, false).has_like(own)) around.pair_for(true).note(own);
+  if (!peek(around.left.writes, false).has_two_like(own)) around.pair_for(true).note(own);
   if (summary.has(page_summary::lines)) around.line_at(address).left.writes.note(own);
   const u64 taken = taken_granules(around, summary.reader_tags, [&](ticket by) {
     return has_heard_of_group(block, time, clock, by) ||

@@ -174,14 +174,24 @@ CARVE_DEVICE ticket start_bulk_load(shadow* block, u32 site, u32 how, u32 rank, 
   return made;
 }
 
+CARVE_DEVICE void load_in_bulk(shadow& block, u32 site, u32 how, place to, u32 bytes,
+                               const void* source, u32 barrier) {
+  const tensor_box box = admit_bulk(&block, site, how, to, source, bytes);
+  if (box.bytes == 0) return;
+  check_one_block(block, site, how, to.address, barrier);
+  start_bulk_load(&block, site, how, rank_in(block, to.address, how), to, box, barrier);
+}
+
 // As with any copy, a source is blamed only if nothing of it is written.
 CARVE_COLD void read_in_bulk(shadow* block, u32 site, place source, tensor_box box, ticket until) {
   use_standard_calls(read_in_bulk);
   const u32 begin = source.address & address_mask;
   const u32 end = begin + box.bytes;
-  if (block->has(checks_races) && box.extent == box.bytes && !until.is_landed())
-    claim_source({block, block, site, source.begin}, begin, end, until);
-  if (!block->has(checks_unwritten)) return;
+  const bool has_met_write = block->has(checks_races) && box.extent == box.bytes &&
+                             !until.is_landed() &&
+                             claim_source({block, block, site, source.begin}, begin, end, until);
+  // An arena makes its bytes unwritten again, but leaves their marks.
+  if (!block->has(checks_unwritten) || (has_met_write && !block->has(has_arena))) return;
 #pragma unroll 1
   for (u32 address = begin; address < end; address += granule_bytes) {
     if (is_written(block, address, false)) return;

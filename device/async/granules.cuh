@@ -86,7 +86,7 @@ CARVE_DEVICE bool any_mark(const witness& from, u32 address, u32 bytes, u32 kind
   const u32 interval = from.time().own().interval;
   const bool minds_stripes = writes(kind) && annex::has_stripes(from.home().flags()) &&
                              peek(tables.page_at(address).left.reads, false).has_any_of(interval);
-  // The stripes come as one more slot.
+  // The stripes come as one more slot, so that `visit` is inlined once.
 #pragma unroll 1
   for (u32 slot = 0; slot < tables.slots + (minds_stripes ? 1 : 0); ++slot) {
     const bool is_striped = slot == tables.slots;

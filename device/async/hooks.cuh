@@ -165,18 +165,19 @@ CARVE_HOOK void carve_check_global(u64 handle, u32 how, u64 offset, u32 bytes, u
   });
 }
 
-CARVE_HOOK void carve_bulk_load(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
-                                const void* source, u32 barrier) {
-  use_standard_calls(carve_bulk_load);
-  with_shadow(handle, has_bulk, [&](shadow& block, u32) {
-    const u32 site = site_in(how);
-    place to{address, begin, extent};
-    const tensor_box box = admit_bulk(&block, site, how, to, source, bytes);
-    if (box.bytes == 0) return;
-    check_one_block(block, site, how, address, barrier);
-    start_bulk_load(&block, site, how, rank_in(block, address, how), to, box, barrier);
-  });
-}
+// A hook for each kind, so that a kernel has only the code that it needs.
+#define CARVE_LOAD_HOOK(name, kind)                                                            \
+  CARVE_HOOK void name(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,     \
+                       const void* source, u32 barrier) {                                      \
+    use_standard_calls(name);                                                                  \
+    with_shadow(handle, has_bulk, [&](shadow& block, u32) {                                    \
+      load_in_bulk(block, site_in(how), (how & follows_release) | (how & may_be_far) | (kind), \
+                   {address, begin, extent}, bytes, source, barrier);                          \
+    });                                                                                        \
+  }
+CARVE_LOAD_HOOK(carve_bulk_load, 0)
+CARVE_LOAD_HOOK(carve_tensor_load, is_tensor)
+#undef CARVE_LOAD_HOOK
 
 CARVE_HOOK void carve_multicast(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
                                 const void* source, u32 barrier, u32 ranks) {

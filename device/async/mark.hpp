@@ -107,14 +107,13 @@ struct alignas(16) mark_pair {
     return (u32{marks[0].is_of(interval)} | u32{marks[1].is_of(interval)}) != 0;
   }
 
-  // One of the same warp, site and moment, from a lane that would take the same place at a tie.
-  [[nodiscard]] CARVE_HOST_DEVICE bool has_like(mark now) const {
+  // Whether two lanes of its warp have made the same access at the same moment.
+  [[nodiscard]] CARVE_HOST_DEVICE bool has_two_like(mark now) const {
     const auto difference = [&](mark held) {
-      constexpr u32 odd_lane = site_mask + 1;
-      return ((held.who ^ now.who) & (mark::warp_bits | odd_lane | site_mask)) |
-             (held.when ^ now.when);
+      return ((held.who ^ now.who) & (mark::warp_bits | site_mask)) | (held.when ^ now.when);
     };
-    return detail::smaller(difference(marks[0]), difference(marks[1])) == 0;
+    return (difference(marks[0]) | difference(marks[1])) == 0 &&
+           marks[0].thread() != marks[1].thread();
   }
 
   // Cheaper, as an empty place may count.

@@ -21,7 +21,9 @@ class claimant {
         clock_(time_.own()),
         by_(by),
         aim_(aim),
-        is_far_(is_far(from.home())) {}
+        is_far_(is_far(from.home())),
+        judged_load_(ticket::none()),
+        judged_reader_(ticket::none()) {}
 
   CARVE_DEVICE void take(u32 address, u64 granules) {
     page& at = from_.tables().page_at(address);
@@ -31,7 +33,10 @@ class claimant {
     if (aim_ == to_read) {
       add_reader(at, granules);
     } else {
-      if (is_whole) poke(at.summary.load, by_);
+      if (is_whole) {
+        poke(at.summary.load, by_);
+        at.summary.reader_tags = 0;
+      }
       if ((granules & ~filled) != 0) set_bits(&at.filled, granules);
       if (summary.reader_tags != 0) judge_readers(at, address, granules, summary.reader_tags);
     }
@@ -54,120 +59,7 @@ class claimant {
     }
   }
 
-  // For a load of up to `count` whole pages of the thread's own block. Returns how many it took: it
-  // stops at one that is unusual. Pages with the same summary are judged once.
-  CARVE_DEVICE u32 take_whole(u32 address, u32 count) {
-    page* next = &from_.tables().page_at(address);
-    const page* model = nullptr;
-    page_summary judged{{0, 0}, ~0U, 0};
-    u32 left = count;
-#pragma unroll 1
-    while (left != 0) {
-      const page_summary first = peek(next->summary, false);
-      u32 differences[page_batch] = {};
-      u32 any = u32{left < page_batch} | first.traits;
-#pragma unroll
-      for (u32 each = 1; each < page_batch; ++each)
-        any |= differences[each] = peek(next[each].summary, false).difference(first);
-      u32 unlike = 1U << page_batch;
-      if (any != 0) {
-        unlike =
-            1U << detail::smaller(left, page_batch) | (first.traits != 0 ? recently_read(next) : 0);
-#pragma unroll
-        for (u32 each = 1; each < page_batch; ++each)
-          unlike |= differences[each] != 0 ? 1U << each : 0;
-      }
-      if (first.difference(judged) != 0) {
-        if (first.traits_but_reads() != 0) break;
-        judged = first;
-        model = next;
-        const u32 at = address + (count - left) * page_bytes;
-        if (first.reader_tags != 0) judge_readers(*next, at, whole_page, first.reader_tags);
-        judge_load(at, {whole_page, first.load});
-      }
-      u32 alike = unlike == 1U << page_batch ? page_batch : lowest_bit(unlike);
-      if (first.has_untagged_reader() || first.load.is_none() || from_.home().has(has_arena))
-        alike = fill_while_alike(next, alike, *model, first);
-      if (alike == 0) break;
-#pragma unroll
-      for (u32 each = 0; each < page_batch; ++each) {
-        if (each < alike) poke(next[each].summary.load, by_);
-      }
-      next += alike;
-      left -= alike;
-    }
-    return count - left;
-  }
-
-  // The usual load of a page's start or end. Otherwise false, and it has laid nothing.
-  CARVE_DEVICE bool take_edge(u32 address, u64 granules) {
-    page& at = from_.tables().page_at(address);
-    const u32 first = first_of_page(0, granules) / line_bytes;
-    const u32 count = last_of_page(0, granules) / line_bytes - first + 1;
-    line* const lines = &at.lines[first];
-    warm<2, most_warmed>(&at, lines);
-    const page_summary summary = peek(at.summary, false);
-    const u64 filled = peek(at.filled, false);
-    const bool has_lines = summary.has(page_summary::lines);
-    if (!summary.load.is_none() || summary.has(page_summary::fine_work) ||
-        (!has_lines && summary.traits != 0))
-      return false;
-    if (summary.reader_tags != 0) judge_readers(at, address, granules, summary.reader_tags);
-    const ticket pattern = peek(lines->load.by, false);
-    u32 difference = 0;
-#pragma unroll 1
-    for (const line* each = lines; each != lines + count; ++each) {
-      const mark_pair writes = peek(each->left.writes, false);
-      difference |= peek(each->load.by, false).difference(pattern) | writes.marks[0].when |
-                    writes.marks[1].when |
-                    u32{peek(each->left.reads, false).may_have_any_of(clock_.interval)};
-    }
-    if (difference != 0 || !has_heard_of_load(pattern)) return false;
-    if (!has_lines) at.summary.set(page_summary::lines);
-    if ((granules & ~filled) != 0) set_bits(&at.filled, granules);
-    u64 window = u64{0xFF} << 8 * first;
-#pragma unroll 1
-    for (line* each = lines; each != lines + count; ++each, window <<= 8)
-      poke(each->load, {granules & window, by_});
-    return true;
-  }
-
  private:
-  CARVE_DEVICE bool has_heard_of_load(ticket load) {
-    if (load.is_none() || load.is(judged_load_)) return true;
-    if (from_.is_abroad() || !has_heard_of_phase(from_.home(), time_, clock_, load)) return false;
-    judged_load_ = load;
-    return true;
-  }
-
-  // A bit for each of a batch.
-  CARVE_DEVICE u32 recently_read(const page* first) const {
-    u32 pages = 0;
-#pragma unroll
-    for (u32 each = 0; each < page_batch; ++each) {
-      if (peek(first[each].left.reads, false).may_have_any_of(clock_.interval)) pages |= 1U << each;
-    }
-    return pages;
-  }
-
-  // By what summaries do not tell. Returns how many.
-  CARVE_DEVICE u32 fill_while_alike(page* at, u32 most, const page& model,
-                                    const page_summary& pattern) const {
-#pragma unroll 1
-    for (u32 count = 0; count < most; ++count, ++at) {
-      if (pattern.has_untagged_reader()) {
-        u32 difference = 0;
-#pragma unroll
-        for (u32 slot = 0; slot < page::most_readers; ++slot)
-          difference |=
-              peek(at->readers[slot].by, false).difference(peek(model.readers[slot].by, false));
-        if (difference != 0) return count;
-      }
-      poke(at->filled, u64{whole_page});
-    }
-    return most;
-  }
-
   [[nodiscard]] CARVE_DEVICE traces relevant(traces left) const {
     if (aim_ == to_read) left.reads.marks[0].when = left.reads.marks[1].when = 0;
     return left;
@@ -181,20 +73,16 @@ class claimant {
   }
 
   CARVE_DEVICE void judge_load(u32 address, claim other) {
-    if (other.granules == 0 || has_heard_of_load(other.by)) return;
+    if (other.granules == 0 || other.by.is_none() || other.by.is(judged_load_)) return;
     judged_load_ = other.by;
-    check_claim(from_, address, other, false);
+    if (from_.is_abroad() || !has_heard_of_phase(from_.home(), time_, clock_, other.by))
+      check_claim(from_, address, other, false);
   }
 
   CARVE_DEVICE void judge_readers(const page& at, u32 address, u64 granules, u32 tags) {
 #pragma unroll 1
     for (u32 slot = 0; tags != 0; tags >>= 8, ++slot) {
       if ((tags & 0xFF) == 0) continue;
-      const u32 likely_owner =
-          slot * warpgroup_threads < from_.tables().threads ? slot * warpgroup_threads : 0;
-      warm<1, 1, 1>(&at.readers[slot],
-                    &from_.tables().log_entry(by_wgmma_group, likely_owner, tags & 0xFF),
-                    time_.row_of(time_.thread, clock_.is_apart()) + likely_owner / lanes_per_warp);
       claim other = peek(at.readers[slot], is_far_);
       other.granules &= granules;
       if (other.granules == 0 || other.by.is(judged_reader_)) continue;
@@ -257,8 +145,8 @@ class claimant {
   ticket by_;
   u32 aim_;
   bool is_far_;
-  ticket judged_load_{0, 0};
-  ticket judged_reader_{0, 0};
+  ticket judged_load_;
+  ticket judged_reader_;
 };
 
 }  // namespace carve::checker

@@ -10,10 +10,11 @@ namespace carve::checker {
 CARVE_DEVICE void keep_outlook(annex& tables, const clocks& time, const thread_clock& clock,
                                u32 fencer, u32 warp, u32 fenced_before) {
   horizon seen = time.horizon_of(clock, warp);
-  if (warp == time.warp())
-    seen.all = time.known_lanes(clock) != 0 ? last_tick : larger(seen.all, clock.floor());
-  outlook& kept = tables.outlook_of(fencer, warp);
-  poke(kept, outlook::of(seen, has_bit(fenced_before, warp) ? kept.last : 0));
+  if (warp == time.warp()) seen = seen.joined(time.own_warp_horizon(clock, 0));
+  packed_horizon& kept = tables.outlook_of(fencer, warp);
+  if (has_bit(fenced_before, warp))
+    tables.old_outlook_of(warp).raise(clock.interval, peek(kept, false).unpacked());
+  poke(kept, packed_horizon::of(seen));
 }
 
 // A warp whose lanes are in step leaves one record, of a tick that they all take on.
@@ -49,10 +50,10 @@ CARVE_DEVICE bool is_fenced_in(shadow& block, u32 fencer, u32 thread, mark left,
     follows_previous = fences.previous >> 32 >= interval;  // its outlook is gone
   } else if (thread != left.thread()) {
     const bool has_outlook = has_bit(fresh(tables.fenced_warps(fencer)), left.warp());
-    const outlook seen = peek(tables.outlook_of(fencer, left.warp()), true);
-    follows_last =
-        has_outlook && outlook::covers(seen.last_of(left.thread() % lanes_per_warp), left.tick());
-    follows_previous = (has_outlook && outlook::covers(seen.previous, left.tick())) ||
+    const horizon seen = peek(tables.outlook_of(fencer, left.warp()), true).unpacked();
+    const u32 lane = left.thread() % lanes_per_warp;
+    follows_last = has_outlook && seen.covers(lane, left.tick());
+    follows_previous = tables.old_outlook_of(left.warp()).covers(lane, moment) ||
                        fresh(tables.fences_of(fencer).last) != fences.last;
   }
   return follows_previous ||
@@ -69,17 +70,18 @@ CARVE_COLD bool is_fenced_by(shadow* block_at, u32 thread, mark left, u64 moment
   }
 }
 
-// The usual answer, which holds for all marks of one warp and moment: the whole warp fenced after
-// the access, and the caller knows that.
-CARVE_DEVICE bool is_fenced_by_its_warp(annex& tables, const clocks& time,
+// The usual answer, with no branch: the whole warp fenced after the access, and the caller knows
+// that. `of_warps` are their fences. An empty mark needs none.
+CARVE_DEVICE bool is_fenced_by_its_warp(const fence_history* of_warps, const clocks& time,
                                         const thread_clock& clock, mark left) {
-  const fence_history fences = peek(tables.fences_of(tables.whole_warp_of(left.thread())), false);
+  const u32 warp = left.when == 0 ? 0 : left.warp();
+  const fence_history fences = peek(of_warps[warp], false);
+  const u32 known =
+      larger(warp == time.warp() ? clock.floor() : 0, time.horizon_of(clock, warp).all);
   const u64 moment = left.moment(clock.interval);
-  if (fences.last <= moment) return false;
   const u64 needed = fences.previous > moment ? moment : fences.last;
-  if (needed >> 32 < clock.interval) return true;
-  const u32 floor = left.warp() == time.warp() ? clock.floor() : 0;
-  return needed < moment_of(clock.interval, larger(floor, time.horizon_of(clock, left.warp()).all));
+  return (u32{left.when == 0} |
+          (u32{fences.last > moment} & u32{needed < moment_of(clock.interval, known)})) != 0;
 }
 
 // By the thread that made the access, or by the caller.

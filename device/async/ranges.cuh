@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pages.cuh"
+#include "writers.cuh"
 
 namespace carve::checker {
 
@@ -10,18 +11,20 @@ CARVE_COLD void claim_source_page(witness from, u32 address, claim wanted) {
   claimant(from, wanted.by, to_read).take(address, wanted.granules);
 }
 
-CARVE_DEVICE void claim_source(const witness& from, u32 begin, u32 end, ticket by) {
+// Returns whether it came upon a plain write.
+CARVE_DEVICE bool claim_source(const witness& from, u32 begin, u32 end, ticket by) {
   source_reader pages(from.home(), by);
 #pragma unroll 1
   for (u32 address = begin / page_bytes * page_bytes; address < end; address += page_bytes) {
     if (address >= begin)
       address += page_bytes *
                  pages.take_whole(&from.tables().page_at(address), (end - address) / page_bytes);
-    if (address == end) return;
+    if (address == end) break;
     const u64 granules = granules_within(address, begin, end);
     if (!pages.take_part(from.tables().page_at(address), granules))
       claim_source_page(from, address, {granules, by});
   }
+  return pages.has_met_write();
 }
 
 CARVE_COLD void claim_destination_page(witness from, u32 address, claim wanted, bool reduces) {
@@ -31,22 +34,24 @@ CARVE_COLD void claim_destination_page(witness from, u32 address, claim wanted, 
 
 CARVE_DEVICE void claim_destination(const witness& from, u32 begin, u32 end, ticket by,
                                     bool reduces) {
-  claimant pages(from, by, to_write);
+  destination_writer pages(from.home(), by);
   // A hurried page gets its ticket only after it is looked at, which one page alone cannot afford.
   const bool may_hurry =
       !reduces && end - begin > page_bytes && !from.home().has(has_peers | checks_read_fences);
 #pragma unroll 1
-  for (u32 address = begin / page_bytes * page_bytes; address < end;) {
+  for (u32 address = begin / page_bytes * page_bytes; address < end; address += page_bytes) {
+    page& first = from.home().tables.page_at(address);
     const u32 whole_pages = address >= begin ? (end - address) / page_bytes : 0;
-    u32 taken = 0;
-    if (may_hurry) {
-      taken = whole_pages != 0
-                  ? pages.take_whole(address, whole_pages)
-                  : u32{pages.take_edge(address, granules_within(address, begin, end))};
+    bool is_done = false;
+    if (may_hurry && whole_pages != 0) {
+      const u32 taken = pages.take_whole(&first, whole_pages);
+      is_done = taken == whole_pages;
+      address += (taken - u32{is_done}) * page_bytes;
+    } else if (may_hurry) {
+      is_done = pages.take_edge(first, granules_within(address, begin, end));
     }
-    if (taken == 0)
+    if (!is_done)
       claim_destination_page(from, address, {granules_within(address, begin, end), by}, reduces);
-    address += larger(taken, 1U) * page_bytes;
   }
 }
 

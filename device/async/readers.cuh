@@ -51,22 +51,28 @@ class source_reader {
       : block_(block),
         time_(block.ticking_clocks_of(thread_rank())),
         clock_(time_.own()),
-        by_(by) {}
+        by_(by),
+        warps_fences_(&block.tables.fences_of(block.tables.whole_warp_of(0))) {}
+
+  // In a whole page that it took.
+  [[nodiscard]] CARVE_DEVICE bool has_met_write() const { return has_met_write_; }
 
   // Returns how many of `count` whole pages it took.
   CARVE_DEVICE u32 take_whole(page* at, u32 count) {
     u32 taken = 0;
-    ticket judged_load{0, 0};
+    ticket judged_load = ticket::none();
 #pragma unroll 1
     for (; taken < count; ++taken, ++at) {
       if (taken % 4 == 0) warm<3, 3, 3, 3>(at, at + 1, at + 2, at + 3);
       const page_summary summary = peek(at->summary, is_far(block_));
       const ticket held = peek(at->readers[0].by, is_far(block_));
-      const bool is_free =
-          held.is_none() || (held.kind() == by_.kind() && held.thread() == by_.thread());
-      if (!is_free || summary.has(page_summary::lines) || summary.has(page_summary::fine_work) ||
-          !are_fenced(at->left))
-        break;
+      const mark_pair writes = peek(at->left.writes, is_far(block_));
+      const u32 is_free = u32{held.is_none()} |
+                          (u32{held.kind() == by_.kind()} & u32{held.thread() == by_.thread()});
+      const u32 is_coarse =
+          u32{!summary.has(page_summary::lines)} & u32{!summary.has(page_summary::fine_work)};
+      if ((is_free & is_coarse & u32{are_fenced(writes)}) == 0) break;
+      has_met_write_ |= !writes.is_empty();
       at->add_reader(0, {whole_page, by_});
       if (summary.load.is(judged_load)) continue;
       judged_load = summary.load;
@@ -90,35 +96,24 @@ class source_reader {
     if (has_lines) warm<most_warmed>(&each->left.writes);
 #pragma unroll 1
     do {
-      if (!are_fenced(has_lines ? each->left : at.left)) return false;
+      if (!are_fenced(peek(has_lines ? each->left.writes : at.left.writes, is_far(block_))))
+        return false;
     } while (has_lines && each++ != last);
     return lay_quickly(block_, time_.thread, at, slot, wanted, summary, held);
   }
 
  private:
-  CARVE_DEVICE bool are_fenced(const traces& marks) {
-    const mark_pair writes = peek(marks.writes, is_far(block_));
-#pragma unroll 1
-    for (mark left = writes.marks[0];; left = writes.marks[1]) {
-      if (!is_judged(left)) {
-        if (!is_fenced_by_its_warp(block_.tables, time_, clock_, left)) return false;
-        fenced_warps_ = (left.when == fenced_when_ ? fenced_warps_ : 0) | 1U << left.warp();
-        fenced_when_ = left.when;
-      }
-      if (is_judged(writes.marks[1])) return true;
-    }
-  }
-
-  [[nodiscard]] CARVE_DEVICE bool is_judged(mark left) const {
-    return left.when == 0 || has_bit(left.when == fenced_when_ ? fenced_warps_ : 0, left.warp());
+  [[nodiscard]] CARVE_DEVICE bool are_fenced(mark_pair writes) const {
+    return (u32{is_fenced_by_its_warp(warps_fences_, time_, clock_, writes.marks[0])} &
+            u32{is_fenced_by_its_warp(warps_fences_, time_, clock_, writes.marks[1])}) != 0;
   }
 
   shadow& block_;
   clocks time_;
   thread_clock clock_;
   ticket by_;
-  u32 fenced_when_ = 0;
-  u32 fenced_warps_ = 0;
+  const fence_history* warps_fences_;
+  bool has_met_write_ = false;
 };
 
 }  // namespace carve::checker

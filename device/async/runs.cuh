@@ -75,7 +75,7 @@ struct share {
       return alone(run, own);
     const u32 lanes = __match_any_sync(all_lanes, run.first);
     const u32 below = lanes & ((1U << run.thread % lanes_per_warp) - 1);
-    const int partner = 31 - __clz(static_cast<int>(below != 0 ? below : lanes));
+    const auto partner = static_cast<int>(highest_bit(below != 0 ? below : lanes));
     return {lanes,
             run.first + __popc(below) * run.stride,
             __popc(lanes) * run.stride,

@@ -13,6 +13,13 @@ struct alignas(8) ticket {
   u32 who;
   u32 until;
 
+  // nvcc would load `{0, 0}` from global memory.
+  static CARVE_HOST_DEVICE ticket none() {
+    ticket made;
+    made.who = made.until = 0;
+    return made;
+  }
+
   // `words` has a bit for each of a granule's. Two copies with one `source` write the same.
   static CARVE_HOST_DEVICE constexpr ticket in_group(u32 site, u32 thread, u32 kind, u32 group,
                                                      u32 words = 0, u32 source = 0) {

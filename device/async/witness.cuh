@@ -17,9 +17,7 @@ CARVE_COLD bool knows_abroad(shadow* home, shadow* there, u32 thread, u64 moment
   const shared_horizon& heard = cluster.heard[there->tables.rank][thread / lanes_per_warp];
   if (static_cast<u32>(moment) == last_tick ||
       moment < peek(cluster.heard_until[there->tables.rank], true) ||
-      moment < peek(heard.all, true) ||
-      (moment < peek(heard.some, true) &&
-       has_bit(peek(heard.lanes, true), thread % lanes_per_warp))) {
+      heard.covers(thread % lanes_per_warp, moment)) {
     return true;
   }
   const u32 barriers = fresh(cluster.barriers);

@@ -58,9 +58,10 @@ access_writer::access_writer(const workpiece& work)
       for (const real_use& use : read.check.uses) late_reads_.insert({use.at, {at, &read, &use}});
     }
   }
-  if (work.is_beside_copies())
-    runs_ = std::make_unique<run_table>(function_, work.traced, kinds_for_runs());
-  if (has_only_bulk_copies(work)) lists_.emplace(work, sites_for_lists());
+  if (!work.is_beside_copies()) return;
+  const std::map<int, std::uint64_t> kinds = kinds_for_runs();
+  runs_ = std::make_unique<run_table>(function_, work.traced, kinds);
+  if (has_only_bulk_copies(work)) lists_.emplace(work, sites_for_lists(kinds));
 }
 
 std::string access_writer::registers() const {

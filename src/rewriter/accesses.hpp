@@ -56,7 +56,7 @@ class access_writer {
   [[nodiscard]] std::optional<checker::mark> blank_for(int at,
                                                        const checker::footprint& covers) const;
   [[nodiscard]] std::map<int, std::uint64_t> kinds_for_runs() const;
-  [[nodiscard]] std::map<int, std::uint32_t> sites_for_lists() const;
+  static std::map<int, std::uint32_t> sites_for_lists(const std::map<int, std::uint64_t>& kinds);
   void start_run(const access_run& run, const checker::footprint& covers) const;
   void watch_store(int at, const checker::footprint& covers, const std::string& arguments) const;
   void check_beside_copies(int at, const checker::footprint& covers, const std::string& arguments,

@@ -38,9 +38,10 @@ std::map<int, std::uint64_t> access_writer::kinds_for_runs() const {
   return kinds;
 }
 
-std::map<int, std::uint32_t> access_writer::sites_for_lists() const {
+std::map<int, std::uint32_t> access_writer::sites_for_lists(
+    const std::map<int, std::uint64_t>& kinds) {
   std::map<int, std::uint32_t> sites;
-  for (const auto& [at, packed] : kinds_for_runs()) {
+  for (const auto& [at, packed] : kinds) {
     const footprint covers = footprint::unpack(packed);
     if (covers.kind == checker::read && covers.live == low_bits(static_cast<int>(covers.bytes())))
       sites[at] = covers.site;

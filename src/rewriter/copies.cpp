@@ -120,8 +120,10 @@ class copy_writer {
     const std::string shared = start();
     set_global(1, bulk_bytes());
     out_.locate_operand(at_, barrier, "%carve_flag");
-    if (!one_.has(".multicast::cluster"))
-      return out_.call("carve_bulk_load", shared, bulk_bytes(), "%carve_global", "%carve_flag");
+    if (!one_.has(".multicast::cluster")) {
+      return out_.call(one_.has(".tensor") ? "carve_tensor_load" : "carve_bulk_load", shared,
+                       bulk_bytes(), "%carve_global", "%carve_flag");
+    }
     out_.line("cvt.u32.u16 %carve_a, ", spell(one_.operand(barrier + 1)));
     out_.call("carve_multicast", shared, bulk_bytes(), "%carve_global", "%carve_flag", "%carve_a");
   }

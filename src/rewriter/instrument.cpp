@@ -81,7 +81,8 @@ class body_writer {
         function_(work.function),
         out_(work.out),
         accesses_(accesses),
-        has_shadow_(has_shadow) {
+        has_shadow_(has_shadow),
+        first_wait_(first_wait(function_)) {
     if (work.has_sure_shadow && work.may_have(catalog::has_bulk))
       detours_ = find_detours(function_);
   }
@@ -113,7 +114,7 @@ class body_writer {
       case action::fragment:
         return accesses_.rewrite_collective(at);
       case action::block_barrier:
-        if (work_.may_have(catalog::has_mbarriers)) trust_inits(work_, at);
+        if (work_.may_have(catalog::has_mbarriers) && at < first_wait_) trust_inits(work_, at);
         return rewrite_block_barrier(work_, at);
       case action::named_barrier:
         return rewrite_named_barrier(work_, at);
@@ -215,6 +216,7 @@ class body_writer {
   emitter& out_;
   const access_writer& accesses_;
   bool has_shadow_;
+  int first_wait_;
   bool follows_failure_ = false;
   std::map<int, int> detours_;
   int detour_end_ = nothing;

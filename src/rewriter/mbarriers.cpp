@@ -95,11 +95,15 @@ void follow_wait(const workpiece& work, int at, const std::string& barrier,
 
 void prepare_waits(const workpiece& work) { work.out.line("mov.u32 %carve_tried, ", untold); }
 
+int first_wait(const flow& function) {
+  int at = 0;
+  while (at < function.size() &&
+         !(function.steps[at].op.does == action::mbarrier && is_wait(function.body[at])))
+    ++at;
+  return at;
+}
+
 void trust_inits(const workpiece& work, int at) {
-  const auto& steps = work.function.steps;
-  for (int before = 0; before < at; ++before) {
-    if (steps[before].op.does == action::mbarrier && is_wait(work.function.body[before])) return;
-  }
   if (work.barriers == nullptr || !work.function.body[at].guard.empty()) return;
   read_period(work.out, "%carve_a");
   work.out.line("setp.eq.u32 %carve_test, %carve_tried, ", untold);

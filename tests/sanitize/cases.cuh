@@ -16,7 +16,11 @@ namespace corpus {
 using support::check;
 using support::device_array;
 
+#ifdef BUILT_FOR_HOPPER_ALONE
+class Sanitize : public support::HopperTest {};
+#else
 class Sanitize : public support::GpuTest {};
+#endif
 class HopperSanitize : public support::HopperTest {};
 
 using kernel = void (*)(int*);

@@ -96,6 +96,7 @@ struct alignas(128) long_table {
   int at[22 * page_words];
 };
 __device__ long_table zeros;
+__device__ long_table spare;
 
 enum intruder : char { reader, storer, writer };
 
@@ -200,13 +201,14 @@ __global__ void copy_after_lanes_take_turns(int* out, int fault) {
   __shared__ mbarrier full;
   load(words, table::size, &full);
   __syncthreads();
-  const bool is_storing = case_of(fault) == storer;
+  const bool is_storing = case_of(fault) % 4 == storer;
+  const int neighbour = case_of(fault) / 4;
   int wrong = 0;
 #pragma unroll 1
   for (int turn = 0; turn < 2 + zero(); ++turn) {
     const int* const first = words + turn * zero();
-    if (!is_storing && thread() == 1 - turn) wrong |= first[0] + first[8] - 8;  // <-
-    if (is_storing && thread() == turn) staged[turn] = 0;                       // <-
+    if (!is_storing && thread() == (1 - turn) * neighbour) wrong |= first[0] + first[8] - 8;  // <-
+    if (is_storing && thread() == turn * neighbour) staged[turn] = 0;                         // <-
   }
   if (fault < 0) proxy_fence();
   if (fault < 0) __syncwarp();
@@ -223,8 +225,93 @@ __global__ void copy_after_lanes_take_turns(int* out, int fault) {
 }
 
 TEST_F(HopperSanitize, ALaneDoesNotHideItsNeighbourFromItsOwnCopy) {
-  expect_caught_with(copy_after_lanes_take_turns, reader, "race: a bulk load");
-  expect_caught_with(copy_after_lanes_take_turns, storer, "async-copy: a bulk store");
+  for (const int neighbour : {1, 2, 3, 30}) {
+    expect_caught_with(copy_after_lanes_take_turns, 4 * neighbour + reader, "race: a bulk load");
+    expect_caught_with(copy_after_lanes_take_turns, 4 * neighbour + storer,
+                       "async-copy: a bulk store");
+  }
+}
+
+// Two lanes hand over before their neighbours write. Whoever fences on that alone, in the issuer's
+// warp or in another that fences again later, has not fenced the writes.
+__global__ void fence_on_an_early_handoff(int* out, int fault) {
+  __shared__ __align__(16) int staged[4];
+  __shared__ mbarrier early;
+  __shared__ mbarrier late;
+  init_for_block(&early, 2);
+  init_for_block(&late, 1);
+  if (warp() == 2) {
+    if (lane() % 16 == 0) ARRIVE(&early);
+    if (lane() / 4 == 1) staged[lane() % 4] = 0;  // <-
+    if (fault < 0) proxy_fence();
+    __syncwarp();
+    if (lane() == 0) ARRIVE(&late);
+  } else if (warp() < 2) {
+    WAIT(&early, 0);
+    if (warp() == case_of(fault)) proxy_fence();
+    WAIT(&late, 0);
+    if (warp() == 1) proxy_fence();
+    if (thread() == 0) {
+      linger(1);
+      BULK_STORE(zeros.at, staged, 16);  // <-
+      wait_for_stores();
+    }
+  }
+  out[thread()] = thread();
+}
+
+TEST_F(HopperSanitize, ALanesHandoffDoesNotBringItsNeighboursWritesToAFence) {
+  for (const int fencer : {0, 1})
+    expect_caught_with(fence_on_an_early_handoff, fencer, "proxy-fence: ");
+}
+
+// A page has a load in its first line. Each warp writes a line after that, and three go out.
+__global__ void store_beside_a_load(int* out, int fault) {
+  __shared__ __align__(1024) int words[page_words];
+  __shared__ mbarrier full;
+  load(words, 32, &full);
+  linger(warp() == 3 ? 1 : 0);
+  words[32 + thread()] = 0;  // <-
+  if (warp() != fault) proxy_fence();
+  __syncthreads();
+  if (thread() == 0) {
+    BULK_STORE(zeros.at, words + 32, 4 * 96);  // <-
+    wait_for_stores();
+  }
+  out[thread()] = thread();
+}
+
+TEST_F(HopperSanitize, AStoreMindsEachLineOfAPageThatALoadShares) {
+  for (const int unfenced : {0, 1, 2})
+    expect_caught_with(store_beside_a_load, unfenced, "proxy-fence: ");
+}
+
+// A store that is over says nothing of a load that came after it, of one page or of several.
+__global__ void load_twice_after_a_store(int* out, int fault) {
+  constexpr int bytes = 4 * 1024;
+  __shared__ __align__(1024) int words[bytes / 4];
+  __shared__ mbarrier full[3];
+  init_for_block(&full[1], 1);
+  init_for_block(&full[2], 1);
+  load(words, bytes / 4, &full[0]);
+  __syncthreads();
+  if (thread() == 0) {
+    BULK_STORE(spare.at, words, bytes);
+    wait_for_stores();
+    ARRIVE_EXPECTING(&full[1], 1024 * case_of(fault));
+    BULK_LOAD(words, zeros.at, 1024 * case_of(fault), &full[1]);  // <-
+    if (fault < 0) WAIT(&full[1], 0);
+    ARRIVE_EXPECTING(&full[2], bytes);
+    BULK_LOAD(words, zeros.at, bytes, &full[2]);  // <-
+    WAIT(&full[1], 0);
+    WAIT(&full[2], 0);
+  }
+  out[thread()] = thread();
+}
+
+TEST_F(HopperSanitize, AnOldReaderDoesNotVouchForANewLoad) {
+  for (const int pages : {1, 4})
+    expect_caught_with(load_twice_after_a_store, pages, "race: a bulk load");
 }
 
 // Both warps write one value over copied words, and each reads its own. A third has written

@@ -254,14 +254,6 @@ TEST(Operand, DenseLayoutsCoverTheirBytesOnce) {
   EXPECT_EQ(granules_of(3, 1024, 256, 1024, true), dense);
 }
 
-TEST(Outlook, ALoneLanesHandoffDoesNotFenceItsNeighboursWrites) {
-  const outlook of_one = outlook::of({5, 7, 1U << 3}, 0);
-  EXPECT_EQ(of_one.last_of(3), 7U);
-  EXPECT_EQ(of_one.last_of(0), 5U);
-  EXPECT_EQ(outlook::of({5, 7, 6}, 0).last_of(2), 7U);
-  EXPECT_EQ(outlook::of({9, 7, 1}, 0).last_of(0), 9U);
-}
-
 TEST(Annex, AnyBlockOfHopperFitsARegionAndAPlainKernelHasNone) {
   constexpr u32 shared_bytes = 228 * 1024;
   const u32 unit = unit_bytes_for({shared_bytes, 2048, 32});
