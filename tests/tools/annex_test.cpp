@@ -52,6 +52,28 @@ TEST(Mark, NeighbouringLanesThatComeAtOnceTakeBothPlaces) {
   EXPECT_NE(mark_pair{}.place_for(mark_by(4)), mark_pair{}.place_for(mark_by(5)));
 }
 
+TEST(Mark, OnlyTwoLanesOfItsWarpAndMomentMakeAThirdNeedless) {
+  const auto has_two_like = [](mark one, mark other) {
+    return mark_pair{{one, other}}.has_two_like(mark_by(34));
+  };
+  EXPECT_TRUE(has_two_like(mark_by(32), mark_by(63)));
+  EXPECT_FALSE(has_two_like(mark_by(32), mark_by(32)));
+  EXPECT_FALSE(has_two_like(mark_by(32), mark{}));
+  EXPECT_FALSE(has_two_like(mark_by(32), mark_by(64)));
+  EXPECT_FALSE(has_two_like(mark_by(32), mark_by(33, 2)));
+  EXPECT_FALSE(has_two_like(mark_by(32), mark_by(33).at_site(8)));
+}
+
+TEST(Outlook, ALanesHandoffSaysNothingOfItsNeighbours) {
+  shared_horizon old{};
+  old.raise(3, {38, 39, 1U << 0 | 1U << 16});
+  EXPECT_TRUE(old.covers(1, moment_of(3, 37)));
+  EXPECT_FALSE(old.covers(1, moment_of(3, 38)));
+  EXPECT_TRUE(old.covers(16, moment_of(3, 38)));
+  EXPECT_FALSE(old.covers(16, moment_of(3, 39)));
+  EXPECT_FALSE(old.covers(16, moment_of(4, 0)));
+}
+
 TEST(Stripe, HasEachLanesOwnMarkInEachLineThatItTouches) {
   for (u32 trial = 0; trial < 5 * 2 * line_bytes; ++trial) {
     const u32 log_bytes = trial % 5;
