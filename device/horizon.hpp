@@ -29,10 +29,13 @@ struct horizon {
     return tick < (has_bit(lanes, lane) ? larger(all, some) : all);
   }
 
+  // A whole warp does not stay in `lanes`: a channel would keep it, and take one lane's ticks for
+  // all.
   [[nodiscard]] CARVE_HOST_DEVICE horizon joined(const horizon& other) const {
     const u32 both = larger(all, other.all);
-    return {both, larger(some, other.some),
-            (some > both ? lanes : 0) | (other.some > both ? other.lanes : 0)};
+    const u32 furthest = larger(some, other.some);
+    const u32 ahead = (some > both ? lanes : 0) | (other.some > both ? other.lanes : 0);
+    return {ahead == all_lanes ? furthest : both, furthest, ahead == all_lanes ? 0 : ahead};
   }
 };
 

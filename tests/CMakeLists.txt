@@ -110,7 +110,7 @@ carve_test(test_hopper_corpus debug ${hopper_corpus} $<TARGET_OBJECTS:corpus_exp
 carve_for_hopper(test_hopper_release test_hopper_debug test_hopper_corpus)
 
 set(newer_corpus ${plain_corpus})
-list(FILTER newer_corpus INCLUDE REGEX "/(bulk_copies|clusters|libcudacxx|libraries|matrices|mbarriers|shortcuts|wgmma)[.]cu")
+list(FILTER newer_corpus INCLUDE REGEX "/(bulk_copies|clusters|libcudacxx|libraries|matrices|mbarriers|shortcuts|timing|wgmma)[.]cu")
 list(REMOVE_ITEM plain_corpus ${newer_corpus})
 carve_test(test_sanitize sanitize ${plain_corpus} $<TARGET_OBJECTS:corpus_expectations>)
 carve_test(test_sanitize_hopper sanitize ${newer_corpus} $<TARGET_OBJECTS:corpus_expectations>)
@@ -122,9 +122,10 @@ target_compile_options(test_sanitize_separate PRIVATE -G)
 target_compile_definitions(test_sanitize_separate PRIVATE BUILT_FOR_HOPPER_ALONE)
 
 # The same bugs from plain nvcc, for tools/compare. The files left out test carve itself: its arenas,
-# its options, its quick paths, its silence on libraries, and one race under many kinds of launch.
+# its options, its quick paths and timing, its silence on libraries, and one race under many kinds
+# of launch.
 function(carve_plain_twin name)
-  list(FILTER ARGN EXCLUDE REGEX "/(arenas|launches|libcudacxx|libraries|options|shortcuts)[.]cu")
+  list(FILTER ARGN EXCLUDE REGEX "/(arenas|launches|libcudacxx|libraries|options|shortcuts|timing)[.]cu")
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN} $<TARGET_OBJECTS:corpus_expectations>)
   target_link_libraries(${name} PRIVATE support GTest::gmock_main)
   target_compile_options(${name} PRIVATE -lineinfo)

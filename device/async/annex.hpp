@@ -6,6 +6,7 @@
 // page that loads share also has these for each line.
 #pragma once
 
+#include "fence_history.hpp"
 #include "mark.hpp"
 #include "mbarrier.hpp"
 #include "queue.hpp"
@@ -113,9 +114,20 @@ struct alignas(16) visitor {
   [[nodiscard]] CARVE_HOST_DEVICE u64 moment() const { return moment_of(interval, tick); }
 };
 
-struct alignas(16) fence_history {
-  u64 last;
-  u64 previous;
+// The bytes of a bulk copy that is about to be issued.
+struct alignas(16) notice {
+  u32 begin;
+  u32 end;
+  u32 site;
+  u32 issuer;  // its thread, its block's rank, and its purpose
+};
+
+// What a block's bulk copies have in common.
+struct bulk_state {
+  u32 posted;  // the notices that hold
+  alignas(sector_bytes) notice notices[32];
+  u32 fencers[32];  // by a writer's warp: who last fenced for it, xor the warp's first thread
+  shared_horizon old_outlooks[32];  // by warp: all fencers' before their last
 };
 
 // Of the wait that a thread is failing, in the watchdog's ticks.
@@ -197,7 +209,7 @@ struct alignas(16) annex {
   u32 vigils;
   u32 states;
   u32 outlooks;
-  u32 old_outlooks;
+  u32 bulk;
   u32 cluster;
   u32 ends;
   u32 zeroed_end;
@@ -248,7 +260,7 @@ struct alignas(16) annex {
     made.barrier_roster = take(has_mbarriers, sizeof(roster));
     made.cluster = take(has_peers, sizeof(cluster_state));
     made.ends = take(has_bulk, made.threads * remembered_ends * sizeof(ticket));
-    made.old_outlooks = take(has_bulk, warps * sizeof(shared_horizon));
+    made.bulk = take(has_bulk, sizeof(bulk_state));
     made.zeroed_end = at;
     made.outlooks = take(has_bulk, fencers * (warps + 1) * sizeof(packed_horizon));
     made.mbarriers = take(has_mbarriers, mbarrier::most * made.mbarrier_bytes);
@@ -323,15 +335,12 @@ struct alignas(16) annex {
   }
   // Which of those hold a value.
   CARVE_HOST_DEVICE u32& fenced_warps(u32 fencer) { return at<u32>(outlooks, fencer); }
-  // All fencers' outlooks before their last.
-  CARVE_HOST_DEVICE shared_horizon& old_outlook_of(u32 warp) {
-    return at<shared_horizon>(old_outlooks, warp);
-  }
 
   CARVE_HOST_DEVICE mbarrier& mbarrier_at(u32 slot) {
     return at<mbarrier>(mbarriers + slot * mbarrier_bytes);
   }
   CARVE_HOST_DEVICE roster& barriers() { return at<roster>(barrier_roster); }
+  CARVE_HOST_DEVICE bulk_state& copies() { return at<bulk_state>(bulk); }
   CARVE_HOST_DEVICE cluster_state& peers() { return at<cluster_state>(cluster); }
 };
 

@@ -1,6 +1,7 @@
 // The issue of each kind of copy: its operands, its conflicts, and the ticket that it leaves.
 #pragma once
 
+#include "notices.cuh"
 #include "phases.cuh"
 #include "quick.cuh"
 #include "ranges.cuh"
@@ -164,12 +165,17 @@ CARVE_DEVICE ticket start_bulk_load(shadow* block, u32 site, u32 how, u32 rank, 
   if (there == nullptr) return ticket::landed(15);
   const witness from{block, there, site, to.begin};
   const u32 address = to.address & address_mask;
+  const bool judges = block->has(checks_races) && box.extent == box.bytes;
+  const posting posted(from, address, judges ? address + box.bytes : 0,
+                       (how & reduces) != 0 ? to_reduce : to_write);
   const ticket made = issue_on(from, how, barrier, box.bytes, 0);
-  if (block->has(checks_races) && box.extent == box.bytes && !made.is_landed()) {
+  posted.compare(from);
+  if (judges && !made.is_landed()) {
     claim_destination(from, address, address + box.bytes, made, (how & reduces) != 0);
   } else {
     fill_range(there, address, detail::smaller(address + box.extent, block->end));
   }
+  posted.take_down();
   if (from.is_abroad()) __threadfence();
   return made;
 }
@@ -187,9 +193,14 @@ CARVE_COLD void read_in_bulk(shadow* block, u32 site, place source, tensor_box b
   use_standard_calls(read_in_bulk);
   const u32 begin = source.address & address_mask;
   const u32 end = begin + box.bytes;
-  const bool has_met_write = block->has(checks_races) && box.extent == box.bytes &&
-                             !until.is_landed() &&
-                             claim_source({block, block, site, source.begin}, begin, end, until);
+  bool has_met_write = false;
+  if (block->has(checks_races) && box.extent == box.bytes && !until.is_landed()) {
+    const witness from{block, block, site, source.begin};
+    const posting posted(from, begin, end, to_read);
+    has_met_write = claim_source(from, begin, end, until);
+    posted.compare(from);
+    posted.take_down();
+  }
   // An arena makes its bytes unwritten again, but leaves their marks.
   if (!block->has(checks_unwritten) || (has_met_write && !block->has(has_arena))) return;
 #pragma unroll 1

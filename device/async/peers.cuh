@@ -2,22 +2,32 @@
 //
 // It is kept for a block, not for each thread. One that passes a cluster barrier learns all that
 // came before each arrival, and one that takes a handoff learns all that any peer has handed to
-// anyone.
+// anyone. That is how knowledge passes through a third block. A pair has none, so there each
+// mbarrier has a channel of its own.
 #pragma once
 
 #include "witness.cuh"
 
 namespace carve::checker {
 
+CARVE_DEVICE u32 narrowest_channel(shadow& block, u32 wanted) {
+  return block.tables.peers().size == 2 ? wanted : abroad_channel;
+}
+
 // All that this thread knows, and its own ticks below `until`.
-CARVE_COLD void hand_abroad(shadow* block, u32 until) {
+CARVE_COLD void hand_abroad(shadow* block_at, u32 until, u32 channel) {
   use_standard_calls(hand_abroad);
   if (!is_possible(has_peers)) return;
-  in_global(block).clocks_of(thread_rank()).publish(abroad_channel, until);
+  shadow& block = in_global(block_at);
+#pragma unroll 1
+  for (channel = narrowest_channel(block, channel);; channel = abroad_channel) {
+    block.clocks_of(thread_rank()).publish(channel, until);
+    if (channel == abroad_channel) break;
+  }
   __threadfence();
 }
 
-CARVE_COLD void hear_from_abroad(shadow* block_at) {
+CARVE_COLD void hear_from_abroad(shadow* block_at, u32 channel) {
   use_standard_calls(hear_from_abroad);
   if (!is_possible(has_peers)) return;
   shadow& block = in_global(block_at);
@@ -27,7 +37,7 @@ CARVE_COLD void hear_from_abroad(shadow* block_at) {
   for (u32 rank = 0; rank < cluster.size; ++rank) {
     if (rank == block.tables.rank) continue;
     shadow& peer = peer_of(block, rank);
-    const shared_horizon* handed = peer.clocks_of(0).channel(abroad_channel);
+    const shared_horizon* handed = peer.clocks_of(0).channel(narrowest_channel(block, channel));
     u64 latest = 0;
 #pragma unroll 2
     for (u32 warp = 0; warp < block.warps; ++warp) {

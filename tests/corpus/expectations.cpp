@@ -91,7 +91,7 @@ void expect_caught(const std::function<bool(bool bug)>& run, const std::string& 
   if (ran_only_bug(run)) return;
   const std::string twin_is_right = "the twin is right\n";
   const std::string kernel_ended = "the kernel ended\n";
-  const bool goes_on = usually_goes_on(first_line) && !given.stops;
+  const bool goes_on = (first_line.empty() || usually_goes_on(first_line)) && !given.stops;
   const auto both = [&] {
     if (given.options != nullptr) setenv("CARVE_OPTIONS", given.options, 1);
     if (!run(false)) return false;

@@ -22,7 +22,7 @@ struct terms {
   const char* options = nullptr;  // CARVE_OPTIONS
 };
 
-// The same of carve-nvcc's checker, in one process.
+// The same of carve-nvcc's checker, in one process. An empty `first_line` is any kind that goes on.
 //
 // For tools/compare, CARVE_ONLY_BUG=SECONDS makes it run just the bug, in the test's
 // own process, with no options and for at most that long.

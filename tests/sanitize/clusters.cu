@@ -155,8 +155,9 @@ TEST_F(HopperSanitize, AMulticastRefillsAStageThatAPeerStillReads) {
   expect_caught_in_pairs(BOTH(refill_both), "race: ");
 }
 
-// Each block loads half of each stage for both. It starts as CUTLASS's kernels do.
-__global__ void IN_PAIRS run_multicast_ring(int* out) {
+// Each block loads half of each stage for both. It starts as CUTLASS's kernels do. With the bug,
+// one stage is freed too soon for the peer, whose producer then hears of that late.
+__global__ void IN_PAIRS run_multicast_ring(int* out, bool has_bug) {
   __shared__ __align__(16) int stages[2][32];
   __shared__ mbarrier full[2];
   __shared__ mbarrier empty[2];
@@ -173,19 +174,32 @@ __global__ void IN_PAIRS run_multicast_ring(int* out) {
     const int parity = step / 2 % 2;
     if (thread() == 0) {
       const int half = 16 * rank();
+      linger(step == 4 && rank() == 0 ? 1 : 0);
       WAIT_FOR_PEERS(empty + stage, 1 - parity);
       ARRIVE_EXPECTING(full + stage, 128);
-      MULTICAST(stages[stage] + half, numbers.at + 32 * step + half, 64, full + stage);
+      MULTICAST(stages[stage] + half, numbers.at + 32 * step + half, 64, full + stage);  // <-
     } else if (thread() >= 32) {
       const int lane = thread() - 32;
       WAIT(full + stage, parity);
-      error |= stages[stage][lane] - (32 * step + lane);
+      const bool is_early = has_bug && step == 2 && rank() == 1 && lane == 0;
+      if (is_early) ARRIVE_IN(0, empty + stage);
+      error |= stages[stage][lane] - (32 * step + lane);  // <-
       __syncwarp();
-      if (lane < 2) ARRIVE_IN(lane, empty + stage);
+      if (lane < 2 && !is_early) ARRIVE_IN(lane, empty + stage);
     }
   }
   cluster::sync();
   out[thread()] = thread() + error;
+}
+
+TEST_F(HopperSanitize, ARingsStageIsFreedForThePeerBeforeItIsRead) {
+  expect_caught(
+      [](bool has_bug) {
+        const device_array<int> out(threads);
+        run_multicast_ring<<<blocks, threads>>>(out.data(), has_bug);
+        return is_numbered(out);
+      },
+      "race: ");
 }
 
 // The peer cannot exit early, as it waits for these bytes.
@@ -292,9 +306,9 @@ __global__ void IN_PAIRS map_to_itself(int* out) {
 }
 
 TEST_F(HopperSanitize, CorrectClustersAreSilent) {
-  expect_all_silent({run_multicast_ring, arrive_by_generic_address, count_in_first_block,
-                     one_warp_returns, map_to_itself},
-                    threads, blocks);
+  expect_all_silent(
+      {arrive_by_generic_address, count_in_first_block, one_warp_returns, map_to_itself}, threads,
+      blocks);
 }
 
 __global__ void IN_PAIRS race_in_cluster(int* out, unsigned which) {

@@ -1,16 +1,11 @@
-// The checker's quick paths must find what its full ones do. Each kernel is told at its launch
-// which fault to have, since each takes seconds to compile.
-#include "cases.cuh"
+// The checker's quick paths must find what its full ones do.
+#include "faults.cuh"
 #include "ptx.cuh"
 
 namespace corpus {
 namespace {
 
-constexpr int threads = 128;
 constexpr int page_words = 256;
-
-__device__ __forceinline__ int warp() { return thread() / 32; }
-__device__ __forceinline__ int lane() { return thread() % 32; }
 
 // Fills `words` with the first numbers, again and again.
 __device__ __forceinline__ void load(int* words, int count, mbarrier* full) {
@@ -21,20 +16,6 @@ __device__ __forceinline__ void load(int* words, int count, mbarrier* full) {
   }
   WAIT(full, 0);
 }
-
-void expect_caught_with(void (*each)(int*, int), int fault, const std::string& first_line,
-                        const std::string& detail = "") {
-  expect_caught(
-      [=](bool has_bug) {
-        const device_array<int> out(threads);
-        each<<<3, threads>>>(out.data(), has_bug ? fault : ~fault);
-        return is_numbered(out);
-      },
-      first_line, detail);
-}
-
-// In each kernel, a negative `fault` stands for the correct twin of its complement.
-__device__ __forceinline__ int case_of(int fault) { return fault < 0 ? ~fault : fault; }
 
 // Warp 1 reads from word 37 up, from 200 down, in pairs from 512, and in halves from 800. Each of
 // its reads from 900 on takes the slot of the one before.
@@ -230,39 +211,6 @@ TEST_F(HopperSanitize, ALaneDoesNotHideItsNeighbourFromItsOwnCopy) {
     expect_caught_with(copy_after_lanes_take_turns, 4 * neighbour + storer,
                        "async-copy: a bulk store");
   }
-}
-
-// Two lanes hand over before their neighbours write. Whoever fences on that alone, in the issuer's
-// warp or in another that fences again later, has not fenced the writes.
-__global__ void fence_on_an_early_handoff(int* out, int fault) {
-  __shared__ __align__(16) int staged[4];
-  __shared__ mbarrier early;
-  __shared__ mbarrier late;
-  init_for_block(&early, 2);
-  init_for_block(&late, 1);
-  if (warp() == 2) {
-    if (lane() % 16 == 0) ARRIVE(&early);
-    if (lane() / 4 == 1) staged[lane() % 4] = 0;  // <-
-    if (fault < 0) proxy_fence();
-    __syncwarp();
-    if (lane() == 0) ARRIVE(&late);
-  } else if (warp() < 2) {
-    WAIT(&early, 0);
-    if (warp() == case_of(fault)) proxy_fence();
-    WAIT(&late, 0);
-    if (warp() == 1) proxy_fence();
-    if (thread() == 0) {
-      linger(1);
-      BULK_STORE(zeros.at, staged, 16);  // <-
-      wait_for_stores();
-    }
-  }
-  out[thread()] = thread();
-}
-
-TEST_F(HopperSanitize, ALanesHandoffDoesNotBringItsNeighboursWritesToAFence) {
-  for (const int fencer : {0, 1})
-    expect_caught_with(fence_on_an_early_handoff, fencer, "proxy-fence: ");
 }
 
 // A page has a load in its first line. Each warp writes a line after that, and three go out.

@@ -74,6 +74,38 @@ TEST(Outlook, ALanesHandoffSaysNothingOfItsNeighbours) {
   EXPECT_FALSE(old.covers(16, moment_of(4, 0)));
 }
 
+TEST(FenceHistory, GivesTheFirstFenceAfterAnyMomentUnlessThatIsOld) {
+  std::mt19937 engine(1);
+  fence_history history{};
+  std::set<u64> fences;
+  for (u64 now = moment_of(1, 0); fences.size() < 400;) {
+    now = engine() % 16 == 0 ? moment_of((now >> 32) + 1 + engine() % 3, 0) : now;
+    now += 1 + engine() % (engine() % 8 == 0 ? 70 : 4);
+    history = history.with(now);
+    fences.insert(now);
+    for (u32 interval = 1; interval <= history.interval() + 1; ++interval) {
+      for (u32 tick = 0; tick < 300; ++tick) {
+        const u64 moment = moment_of(interval, tick);
+        const auto first = fences.upper_bound(moment);
+        const u64 found = history.first_after(moment);
+        if (first == fences.end()) {
+          ASSERT_EQ(found, fence_history::never);
+        } else if (found != *first) {
+          ASSERT_EQ(found, 0U);
+          ASSERT_GT(now - moment, fence_history::longest_lag);
+        }
+      }
+    }
+  }
+}
+
+TEST(FenceHistory, AFirstFenceOfALaterIntervalMustBeKnown) {
+  const fence_history history =
+      fence_history{}.with(moment_of(2, 5)).with(moment_of(3, 1)).with(moment_of(3, 4));
+  EXPECT_EQ(history.first_after(moment_of(2, 4)), 0U);
+  EXPECT_EQ(history.first_after(moment_of(2, 5)), moment_of(3, 1));
+}
+
 TEST(Stripe, HasEachLanesOwnMarkInEachLineThatItTouches) {
   for (u32 trial = 0; trial < 5 * 2 * line_bytes; ++trial) {
     const u32 log_bytes = trial % 5;
