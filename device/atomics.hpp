@@ -56,6 +56,22 @@ CARVE_HOST_DEVICE void set_bits(u64* at, u64 bits) {
 #endif
 }
 
+// ptxas keeps atomicOr and its kin as `atom` where their results are unused, and the next return
+// then waits for them.
+#ifdef __CUDACC__
+#define CARVE_REDUCTION(name, type, operation, constraint)                                     \
+  CARVE_DEVICE void name(type* at, type value) {                                               \
+    asm volatile("red.relaxed.gpu.global." operation " [%0], %1;" ::"l"(at), constraint(value) \
+                 : "memory");                                                                  \
+  }
+CARVE_REDUCTION(increase, u64, "add.u64", "l")
+CARVE_REDUCTION(increase, u32, "add.u32", "r")
+CARVE_REDUCTION(raise_to, u32, "max.u32", "r")
+CARVE_REDUCTION(set_bits, u32, "or.b32", "r")
+CARVE_REDUCTION(keep_bits, u32, "and.b32", "r")
+#undef CARVE_REDUCTION
+#endif
+
 // Loads 8 or 16 bytes as one. If `is_far`, another multiprocessor may have written them. The
 // compiler keeps it in order with other peeks and pokes, but not with plain accesses. Both
 // are weak, since a loop with a strong access in it lets a warp's lanes run on in pieces.

@@ -56,8 +56,14 @@ CARVE_DEVICE void clear_shadow(shadow& block) {
   const u32 begin = block.begin;
   const u32 end = block.end;
   const u32 zeroed = clocks::zeroed_bytes(time.warps, block.has(has_handoffs));
+  // Stripes leave the reads' marks almost unused, so their zeros should not stay in the cache.
+  const u32 idle_bytes =
+      annex::has_stripes(block.flags()) ? block.tables.writes - block.tables.reads : 0;
   char* const annex_begin = &block.tables.at<char>(block.tables.reads);
   const u32 annex_bytes = block.tables.zeroed_end - block.tables.reads;
+#pragma unroll 1
+  for (u32 part = thread; part * 16 < idle_bytes; part += threads)
+    __stcs(reinterpret_cast<uint4*>(annex_begin) + part, make_uint4(0, 0, 0, 0));
   const auto clear = [&](void* first, u32 bytes) {
 #pragma unroll 1
     for (u32 part = thread; part * 16 < bytes; part += threads)
@@ -69,7 +75,7 @@ CARVE_DEVICE void clear_shadow(shadow& block) {
   clear(block.cells() + begin / 16 * 4, (shadow::words_for(end) - begin / 16 * 4) * sizeof(u64));
   clear(block.written_words, (end + 127) / 128 * sizeof(u32));
   clear(time.latest, zeroed);
-  clear(annex_begin, annex_bytes);
+  clear(annex_begin + idle_bytes, annex_bytes - idle_bytes);
 }
 
 // Whether the block or cluster at `index` of `grid` is checked. The choice is scattered, so that it

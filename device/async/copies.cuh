@@ -165,13 +165,12 @@ CARVE_DEVICE ticket start_bulk_load(shadow* block, u32 site, u32 how, u32 rank, 
   if (there == nullptr) return ticket::landed(15);
   const witness from{block, there, site, to.begin};
   const u32 address = to.address & address_mask;
-  const bool judges = block->has(checks_races) && box.extent == box.bytes;
-  const posting posted(from, address, judges ? address + box.bytes : 0,
-                       (how & reduces) != 0 ? to_reduce : to_write);
+  const u32 end = block->has(checks_races) && box.extent == box.bytes ? address + box.bytes : 0;
+  const posting posted(from, address, end, (how & reduces) != 0 ? to_reduce : to_write);
   const ticket made = issue_on(from, how, barrier, box.bytes, 0);
   posted.compare(from);
-  if (judges && !made.is_landed()) {
-    claim_destination(from, address, address + box.bytes, made, (how & reduces) != 0);
+  if (end != 0 && !made.is_landed()) {
+    claim_destination(from, address, end, made, (how & reduces) != 0);
   } else {
     fill_range(there, address, detail::smaller(address + box.extent, block->end));
   }
@@ -189,8 +188,8 @@ CARVE_DEVICE void load_in_bulk(shadow& block, u32 site, u32 how, place to, u32 b
 }
 
 // As with any copy, a source is blamed only if nothing of it is written.
-CARVE_COLD void read_in_bulk(shadow* block, u32 site, place source, tensor_box box, ticket until) {
-  use_standard_calls(read_in_bulk);
+CARVE_DEVICE void read_in_bulk(shadow* block, u32 site, place source, tensor_box box,
+                               ticket until) {
   const u32 begin = source.address & address_mask;
   const u32 end = begin + box.bytes;
   bool has_met_write = false;

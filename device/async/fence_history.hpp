@@ -25,14 +25,16 @@ struct alignas(16) fence_history {
     return {now, static_cast<u32>(moved) | u32{moved >> 32 != 0} << longest_lag | 1, earlier};
   }
 
+  [[nodiscard]] CARVE_HOST_DEVICE u64 last_of_earlier() const {
+    return moment_of(interval() - (earlier >> tick_bits), earlier & last_tick);
+  }
+
   // The first after `moment`. 0 if all threads count as knowing of it.
   [[nodiscard]] CARVE_HOST_DEVICE u64 first_after(u64 moment) const {
     const u32 reach = moment >> 32 < interval() ? ~0U : static_cast<u32>(last - moment) - 1;
     const u32 lag =
         highest_bit((recent & ~0U >> (longest_lag - detail::smaller(reach, u32{longest_lag}))) | 1);
-    const bool is_old =
-        (u32{lag == longest_lag} |
-         u32{moment_of(interval() - (earlier >> tick_bits), earlier & last_tick) > moment}) != 0;
+    const bool is_old = lag == longest_lag || last_of_earlier() > moment;
     return last <= moment ? u64{never} : is_old ? 0 : last - lag;
   }
 };

@@ -194,6 +194,7 @@ CARVE_HOOK void carve_multicast(u64 handle, u32 how, u32 address, u32 begin, u32
 
 CARVE_HOOK void carve_bulk_store(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,
                                  const void* destination) {
+  use_standard_calls(carve_bulk_store);
   with_shadow(handle, has_bulk, [&](shadow& block, u32) {
     place source{address, begin, extent};
     const tensor_box box = admit_bulk(&block, site_in(how), how, source, destination, bytes);
@@ -246,18 +247,23 @@ CARVE_DEVICE void change_queue(u64 handle, u32 kind, Change change) {
     change(groups, block.clocks_of(thread));
 }
 
-CARVE_HOOK void carve_commit_group(u64 handle, u32 kind) {
-  const u32 lanes = active_lanes();
-  change_queue(handle, kind, [](const queue& groups, const clocks&) { groups.commit(); });
-  regroup(lanes);
-}
-
-CARVE_HOOK void carve_wait_group(u64 handle, u32 kind, u32 pending) {
-  const u32 lanes = active_lanes();
-  change_queue(handle, kind,
-               [&](const queue& groups, const clocks& time) { groups.wait(pending, time.now()); });
-  regroup(lanes);
-}
+// With their kind known, they are half as long.
+#define CARVE_GROUP_HOOKS(things, kind)                                                      \
+  CARVE_HOOK void carve_commit_##things(u64 handle) {                                        \
+    const u32 lanes = active_lanes();                                                        \
+    change_queue(handle, kind, [](const queue& groups, const clocks&) { groups.commit(); }); \
+    regroup(lanes);                                                                          \
+  }                                                                                          \
+  CARVE_HOOK void carve_wait_for_##things(u64 handle, u32 pending) {                         \
+    const u32 lanes = active_lanes();                                                        \
+    change_queue(handle, kind, [&](const queue& groups, const clocks& time) {                \
+      groups.wait(pending, time.now());                                                      \
+    });                                                                                      \
+    regroup(lanes);                                                                          \
+  }
+CARVE_GROUP_HOOKS(copies, by_copy_group)
+CARVE_GROUP_HOOKS(stores, by_bulk_group)
+#undef CARVE_GROUP_HOOKS
 
 // The first lane keeps a warp's wgmma groups.
 CARVE_HOOK void carve_commit_products(u64 handle) {

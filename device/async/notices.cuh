@@ -31,24 +31,24 @@ class posting {
     const u32 slot = (thread / lanes_per_warp + 7 * rank) % 32;  // peers' producers are one warp
     bit_ = 1U << slot;
     const u32 lanes = active_lanes();
-    has_company_ = (lanes & (lanes - 1)) != 0;
+    company_ = lanes & (lanes - 1);
     poke(board_.notices[slot], own_);
     if (is_far(from.home())) __threadfence();
     others_ = atomicOr(&board_.posted, bit_);
   }
 
   CARVE_DEVICE void compare(const witness& from) const {
-    if (others_ != 0 || has_company_) read_notices(from, others_ | bit_, own_);
+    if ((others_ | company_) != 0) read_notices(from, others_ | bit_, own_);
   }
 
-  CARVE_DEVICE void take_down() const { atomicAnd(&board_.posted, ~bit_); }
+  CARVE_DEVICE void take_down() const { keep_bits(&board_.posted, ~bit_); }
 
  private:
   bulk_state& board_;
   notice own_;
   u32 bit_;
   u32 others_;
-  bool has_company_;
+  u32 company_;  // 0 for a lane alone
 };
 
 }  // namespace carve::checker

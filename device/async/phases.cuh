@@ -56,7 +56,7 @@ CARVE_DEVICE u32 channel_name(const encounter& met) {
 template <bool InBatches>
 CARVE_DEVICE void release_to(const encounter& met, bool is_idle) {
   const u32 warps = met.clock.known_warps | 1U << met.time.warp();
-  if ((warps & ~met.users.heard_warps) != 0) atomicOr(&met.barrier->users.heard_warps, warps);
+  if ((warps & ~met.users.heard_warps) != 0) set_bits(&met.barrier->users.heard_warps, warps);
   met.time.release<InBatches>(met.clock,
                               met.barrier->channel_of(met.phases.current, met.time.warps),
                               channel_name(met), is_idle);
@@ -64,7 +64,7 @@ CARVE_DEVICE void release_to(const encounter& met, bool is_idle) {
 
 // Returns what the phase still waits for.
 CARVE_DEVICE tally add_to(mbarrier& barrier, tally change, u32 expected) {
-  if (expected != 0) atomicAdd(&barrier.expected, expected);
+  if (expected != 0) increase(&barrier.expected, expected);
   return {atomicAdd(reinterpret_cast<unsigned long long*>(&barrier.outstanding), change.bits) +
           change.bits};
 }
@@ -82,7 +82,7 @@ CARVE_DEVICE u32 fault_of(contribution part, phase_state phases, tally open) {
 // next one while the thread that ends this one resets it. `count` is as of after its own addition.
 CARVE_DEVICE void end_phase(mbarrier& barrier, u32 phase, u32 count) {
   barrier.expected = 0;
-  add_to(barrier, tally::of(static_cast<int>(count), 0), 0);
+  increase(&barrier.outstanding, tally::of(static_cast<int>(count), 0).bits);
   barrier.phases.current = phase + 1;
 }
 

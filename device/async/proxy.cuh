@@ -71,16 +71,27 @@ CARVE_COLD bool is_fenced_by(shadow* block_at, u32 thread, mark left, u64 moment
   }
 }
 
-// The usual answer, with no branch: the whole warp fenced after the access, and the caller knows
-// that. `of_warps` are their fences. An empty mark needs none.
-CARVE_DEVICE bool is_fenced_by_its_warp(const fence_history* of_warps, const clocks& time,
-                                        const thread_clock& clock, mark left) {
-  const u32 warp = left.when == 0 ? 0 : left.warp();
-  const fence_history fences = peek(of_warps[warp], false);
-  const u32 known =
-      larger(warp == time.warp() ? clock.floor() : 0, time.horizon_of(clock, warp).all);
-  const u64 needed = fences.first_after(left.moment(clock.interval));
-  return (u32{left.when == 0} | u32{needed < moment_of(clock.interval, known)}) != 0;
+// The usual answer: for each mark, its whole warp fenced after the access, and the caller knows
+// that. `of_warps` are their fences.
+CARVE_DEVICE bool are_fenced_by_their_warps(const fence_history* of_warps, const clocks& time,
+                                            const thread_clock& clock, mark_pair writes) {
+  // Mostly a block barrier has followed, and then one load tells.
+  const auto is_long_fenced = [&](mark left) {
+    const fence_history fences = peek(of_warps[left.warp() * u32{left.when != 0}], false);
+    const u64 known = fences.interval() < clock.interval ? fences.last : fences.last_of_earlier();
+    return u32{left.when == 0} | u32{known > left.moment(clock.interval)};
+  };
+  if ((is_long_fenced(writes.marks[0]) & is_long_fenced(writes.marks[1])) != 0) return true;
+#pragma unroll 1
+  for (u32 index = 0; index < 2; ++index) {
+    const mark left = index == 0 ? writes.marks[0] : writes.marks[1];
+    if (left.when == 0) continue;
+    const u32 known = larger(left.warp() == time.warp() ? clock.floor() : 0,
+                             time.horizon_of(clock, left.warp()).all);
+    const u64 needed = peek(of_warps[left.warp()], false).first_after(left.moment(clock.interval));
+    if (needed >= moment_of(clock.interval, known)) return false;
+  }
+  return true;
 }
 
 CARVE_DEVICE u32 likeliest_fencer(const witness& from, mark left) {

@@ -104,8 +104,7 @@ class source_reader {
 
  private:
   [[nodiscard]] CARVE_DEVICE bool are_fenced(mark_pair writes) const {
-    return (u32{is_fenced_by_its_warp(warps_fences_, time_, clock_, writes.marks[0])} &
-            u32{is_fenced_by_its_warp(warps_fences_, time_, clock_, writes.marks[1])}) != 0;
+    return are_fenced_by_their_warps(warps_fences_, time_, clock_, writes);
   }
 
   shadow& block_;

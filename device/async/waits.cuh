@@ -27,7 +27,7 @@ CARVE_DEVICE bool learn_of_phase(encounter met, u32 parity) {
     sight.add(ended, 1U << time.lane(), met.clock.now());
   }
   if (met.phases.observed < ended && (!as_one || time.lane() == 0))
-    atomicMax(&barrier.phases.observed, ended);
+    raise_to(&barrier.phases.observed, ended);
 #pragma unroll 1
   for (;; has_skipped = false, ++parity, met.clock = time.own()) {
     time.acquire<InBatches>(met.clock, barrier.channel_of(parity, time.warps),

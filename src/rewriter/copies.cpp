@@ -159,9 +159,10 @@ void rewrite_group(const workpiece& work, int at) {
     return one.operands.empty() ? "0" : work.out.number(one.operands[0]);
   };
   if (one.opcode != "wgmma") {
-    const std::uint32_t kind = one.has(".bulk") ? checker::by_bulk_group : checker::by_copy_group;
-    if (commits) work.hook(at, "carve_commit_group", kind);
-    if (waits) work.hook(at, "carve_wait_group", kind, pending());
+    const bool is_bulk = one.has(".bulk");
+    if (commits) work.hook(at, is_bulk ? "carve_commit_stores" : "carve_commit_copies");
+    if (waits)
+      work.hook(at, is_bulk ? "carve_wait_for_stores" : "carve_wait_for_copies", pending());
   } else if (commits) {
     work.hook(at, "carve_commit_products");
   } else {
