@@ -28,7 +28,8 @@ class posting {
     const u32 rank = is_far(from.home()) ? from.home().tables.rank : 0;
     const u32 thread = thread_rank();
     own_ = {begin, end, from.site, aim << 16 | rank << 10 | thread};
-    const u32 slot = (thread / lanes_per_warp + 7 * rank) % 32;  // peers' producers are one warp
+    // Peers' producers have the same warp's number.
+    const u32 slot = (thread / lanes_per_warp + 7 * rank) % 32;
     bit_ = 1U << slot;
     const u32 lanes = active_lanes();
     company_ = lanes & (lanes - 1);
