@@ -115,6 +115,8 @@ list(REMOVE_ITEM plain_corpus ${newer_corpus})
 carve_test(test_sanitize sanitize ${plain_corpus} $<TARGET_OBJECTS:corpus_expectations>)
 carve_test(test_sanitize_hopper sanitize ${newer_corpus} $<TARGET_OBJECTS:corpus_expectations>)
 carve_for_hopper(test_sanitize_hopper)
+# Reports need no line tables, and the PTX that comes with them would fill the packed folder.
+target_compile_options(test_sanitize_hopper PRIVATE -Xptxas=--suppress-debug-info)
 carve_variant_test(test_sanitize_separate sanitize sanitize/addresses.cu sanitize/races.cu sanitize/idioms.cu
                    sanitize/cp_async.cu sanitize/mbarriers.cu $<TARGET_OBJECTS:corpus_expectations>)
 set_target_properties(test_sanitize_separate PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 90)
