@@ -269,7 +269,7 @@ TEST(Copies, TheSourceSizeIsNoCachePolicyAndMayBeAPredicate) {
 TEST(Copies, WaitingForAllCommitsFirstAndAGlobalFenceIsNone) {
   const std::string copy = "cp.async.cg.shared.global [%r2], [%rd0], 16;";
   EXPECT_THAT(hooks_in(copy + "cp.async.wait_all; fence.proxy.async.global; fence.proxy.async;"),
-              ElementsAre("cp_async", "commit_group", "wait_group", "proxy_fence"));
+              ElementsAre("cp_async", "commit_copies", "wait_for_copies", "proxy_fence"));
 }
 
 TEST(Copies, EvenlySpacedReadsAreCheckedTogetherUpToAWaitOrANewBase) {
