@@ -59,11 +59,13 @@ CARVE_HOST_DEVICE void set_bits(u64* at, u64 bits) {
 // ptxas keeps atomicOr and its kin as `atom` where their results are unused, and the next return
 // then waits for them.
 #ifdef __CUDACC__
+// NOLINTBEGIN(bugprone-macro-parentheses): a type takes none
 #define CARVE_REDUCTION(name, type, operation, constraint)                                     \
   CARVE_DEVICE void name(type* at, type value) {                                               \
     asm volatile("red.relaxed.gpu.global." operation " [%0], %1;" ::"l"(at), constraint(value) \
                  : "memory");                                                                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 CARVE_REDUCTION(increase, u64, "add.u64", "l")
 CARVE_REDUCTION(increase, u32, "add.u32", "r")
 CARVE_REDUCTION(raise_to, u32, "max.u32", "r")

@@ -62,8 +62,12 @@ CARVE_DEVICE void clear_shadow(shadow& block) {
   char* const annex_begin = &block.tables.at<char>(block.tables.reads);
   const u32 annex_bytes = block.tables.zeroed_end - block.tables.reads;
 #pragma unroll 1
-  for (u32 part = thread; part * 16 < idle_bytes; part += threads)
-    __stcs(reinterpret_cast<uint4*>(annex_begin) + part, make_uint4(0, 0, 0, 0));
+  for (u32 part = thread; part * 16 < idle_bytes; part += threads) {
+    asm("st.global.cs.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(reinterpret_cast<uint4*>(annex_begin) +
+                                                         part),
+        "r"(0), "r"(0), "r"(0), "r"(0)
+        : "memory");
+  }
   const auto clear = [&](void* first, u32 bytes) {
 #pragma unroll 1
     for (u32 part = thread; part * 16 < bytes; part += threads)
