@@ -67,8 +67,8 @@ CARVE_DEVICE T fresh(const T& value) {
   return *const_cast<const volatile T*>(&value);
 }
 
-// Call it in `function`. Once its address is taken, ptxas has it save the registers that it uses,
-// and its callers no longer spill theirs in case they call it.
+// Call it in `function`, as a mark for the rewriter. The function then saves the registers that it
+// uses, and its callers no longer spill theirs in case they call it.
 template <class Function>
 CARVE_DEVICE void use_standard_calls(Function& function) {
   if (possible_flags() == 0) carve_module_state.catalog = reinterpret_cast<const char*>(&function);

@@ -22,7 +22,7 @@ bool is_wait(const statement& one) { return one.has(".test_wait") || one.has(".t
 
 bool is_arrival(const statement& one) { return one.has(".arrive") || one.has(".arrive_drop"); }
 
-const char* name_of(const statement& one) {
+const char* mbarrier_site_name(const statement& one) {
   if (is_wait(one)) return "wait";
   if (is_arrival(one)) return "arrival";
   if (one.has(".init")) return "init";
@@ -113,7 +113,7 @@ void trust_inits(const workpiece& work, int at) {
 void rewrite_mbarrier(const workpiece& work, int at) {
   const statement& one = work.function.body[at];
   const operation& op = work.function.steps[at].op;
-  const std::uint32_t site = work.site_of(at, name_of(one));
+  const std::uint32_t site = work.site_of(at, mbarrier_site_name(one));
   std::uint32_t how = site;
   const bool may_be_far = op.in == space::cluster ||
                           (op.in == space::generic && work.may_have(detail::catalog::has_peers));

@@ -114,6 +114,19 @@ std::string define_state(const item& state, const catalog& known) {
               ", generic(carve_kernel_flags)};\n");
 }
 
+// Of those that were rewritten. It likely calls the most of the checker.
+std::string* longest_kernel(const ptx::module& whole,
+                            std::vector<std::optional<std::string>>& bodies) {
+  std::string* longest = nullptr;
+  for (std::size_t index = 0; index < bodies.size(); ++index) {
+    std::optional<std::string>& body = bodies[index];
+    if (body && whole.items[index].is_kernel() &&
+        (longest == nullptr || body->size() > longest->size()))
+      longest = &*body;
+  }
+  return longest;
+}
+
 }  // namespace
 
 rewritten rewrite(std::string_view text, const settings& chosen) {
@@ -151,6 +164,7 @@ rewritten rewrite(std::string_view text, const settings& chosen) {
   const spliced checker = splice(
       chosen.checker, context.hooks,
       {state->name, detail::possible_flags(known), caps_functions ? function_register_cap : ""});
+  if (std::string* body = longest_kernel(whole, bodies)) body->insert(0, checker.standard_calls);
   std::string result;
   for (const item& each : whole.items) {
     if (is_header(each)) result += ptx::write(each);

@@ -7,7 +7,7 @@
 namespace carve::rewriter {
 namespace {
 
-constexpr int deepest_chain = 5;
+constexpr int deepest_speculation = 5;
 constexpr std::size_t most_uses = 64;
 constexpr int most_steps = 1000;
 
@@ -52,7 +52,8 @@ class search {
   // Two unwritten values must not excuse each other, so the first that is loaded is not excused.
   [[nodiscard]] bool depends_on_later_load(int id, int depth) const {
     const int definition = function_.only_definition(id);
-    if (definition == nothing || depth == deepest_chain || function_.variables[id].uses.size() > 1)
+    if (definition == nothing || depth == deepest_speculation ||
+        function_.variables[id].uses.size() > 1)
       return false;
     if (traced_.may_touch_shared(definition)) return definition > load_;
     return std::ranges::any_of(function_.steps[definition].inputs,
@@ -117,8 +118,8 @@ class search {
       }
       const std::vector<int>& results = function_.steps[use].results;
       std::vector<real_use> further;
-      if (depth != deepest_chain && ++steps_ < most_steps && is_cheap_arithmetic(one.opcode) &&
-          results.size() == 1) {
+      if (depth != deepest_speculation && ++steps_ < most_steps &&
+          is_cheap_arithmetic(one.opcode) && results.size() == 1) {
         further = uses_of(results[0], followers(here), here.conditions, depth + 1);
       }
       // It is worth following only if nothing takes it as it is here.

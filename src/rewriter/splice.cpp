@@ -1,5 +1,6 @@
 #include "splice.hpp"
 
+#include <carve/detail/text.hpp>
 #include <ptx/module.hpp>
 
 #include <map>
@@ -8,13 +9,15 @@
 namespace carve::rewriter {
 namespace {
 
-// Undoes use_standard_calls(). A standard call may overwrite every other four registers, so all of
-// a wgmma's accumulators would be spilled around each hook.
-void forgo_standard_calls(ptx::module& whole, const ptx::item& function) {
+// Whether it had the mark of use_standard_calls().
+bool unmark(ptx::module& whole, const ptx::item& function) {
+  bool was_marked = false;
   for (const ptx::statement& one : function.body) {
-    if (one.opcode == "mov" && one.operand(1)[0] == function.name)
-      whole.all[one.operand(1).data() - whole.all.data()].text = "0";
+    if (one.opcode != "mov" || one.operand(1)[0] != function.name) continue;
+    whole.all[one.operand(1).data() - whole.all.data()].text = "0";
+    was_marked = true;
   }
+  return was_marked;
 }
 
 }  // namespace
@@ -48,7 +51,12 @@ spliced splice(std::string_view checker, const std::set<std::string>& hooks,
   }
   for (const item& each : whole.items) {
     if (!result.names.contains(each.name)) continue;
-    if (hooks.contains("carve_wgmma")) forgo_standard_calls(whole, each);
+    // A standard call may overwrite every other four registers, so all of a wgmma's accumulators
+    // would be spilled around each hook.
+    if (unmark(whole, each) && !hooks.contains("carve_wgmma")) {
+      result.standard_calls +=
+          detail::join("{ .reg .b64 %carve_taken; mov.u64 %carve_taken, ", each.name, "; }\n");
+    }
     std::string text = ptx::write(each);
     if (each.is == item::form::definition) text.insert(text.find("{\n"), into.attribute);
     result.ptx += text;

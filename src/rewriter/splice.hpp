@@ -11,6 +11,9 @@ namespace carve::rewriter {
 struct spliced {
   std::string ptx;
   std::set<std::string, std::less<>> names;  // that it declares
+  // For just one kernel's body. ptxas gives a function standard calls once its address is taken,
+  // but compiles all such functions into each kernel that takes any.
+  std::string standard_calls;
 };
 
 struct recipient {

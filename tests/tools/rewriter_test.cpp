@@ -385,6 +385,29 @@ TEST(UncheckedBody, HasItsOwnLabelsAndNoChecks) {
   EXPECT_THAT(second, testing::Not(testing::AnyOf(HasSubstr("call"), HasSubstr(".shared .align"))));
 }
 
+TEST(StandardCalls, AreAskedForInOneKernelAndNeverBesideWgmma) {
+  const char* checker = R"(.version 9.0
+    .func carve_enter() { .reg .b64 %rd0; mov.u64 %rd0, carve_enter; ret; }
+    .func carve_wgmma() { ret; })";
+  const auto takers = [&](const std::string& body) {
+    const char* shorter = ".entry shorter() { st.shared.u32 [dynamic], 1; ret; }";
+    const std::string text = rewriter::rewrite(module_with(body, shorter), {checker}).ptx;
+    const ptx::module whole = ptx::read(text);
+    std::vector<std::string> names;
+    for (const ptx::item& each : whole.items) {
+      for (const ptx::statement& one : each.body) {
+        if (one.opcode == "mov" && one.operand(1)[0] == "carve_enter")
+          names.emplace_back(each.name);
+      }
+    }
+    return names;
+  };
+  EXPECT_THAT(takers("st.shared.u32 [%r2], 1; st.shared.u32 [%r2+4], 1;"), ElementsAre("kernel"));
+  EXPECT_THAT(takers("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
+                     " {%r4, %r5, %r6, %r7}, %rd0, %rd1, 1, 1, 1, 0, 0;"),
+              ElementsAre());
+}
+
 TEST(RegisterCap, KeepsTheKernelsResidentThreads) {
   const auto head = [](int registers, const std::string& body = "") {
     return rewriter::rewrite(module_with(body),
