@@ -12,6 +12,9 @@ target_include_directories(carve_tools PUBLIC . ../device ../include)
 target_include_directories(carve_tools SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(carve_tools PRIVATE $<TARGET_FILE:carve_debug>)
 add_dependencies(carve_tools carve_debug)
+if(NOT carve_developing)  # quicker from cold, but the linter needs each file's own command
+  set_target_properties(carve_tools PROPERTIES UNITY_BUILD ON)
+endif()
 
 add_executable(carve_cicc launcher/cicc.cpp)
 add_executable(carve_nvcc launcher/carve_nvcc.cpp)
