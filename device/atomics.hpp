@@ -42,7 +42,7 @@ CARVE_HOST_DEVICE u64 fetch_or_acquire(u64* at, u64 bits) {
 
 CARVE_HOST_DEVICE void raise_to(u64* at, u64 value) {
 #ifdef __CUDA_ARCH__
-  asm volatile("red.relaxed.cta.global.max.u64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
+  asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
 #else
   if (*at < value) *at = value;
 #endif
@@ -50,7 +50,7 @@ CARVE_HOST_DEVICE void raise_to(u64* at, u64 value) {
 
 CARVE_HOST_DEVICE void set_bits(u64* at, u64 bits) {
 #ifdef __CUDA_ARCH__
-  asm volatile("red.relaxed.cta.global.or.b64 [%0], %1;" ::"l"(at), "l"(bits) : "memory");
+  asm volatile("red.relaxed.gpu.global.or.b64 [%0], %1;" ::"l"(at), "l"(bits) : "memory");
 #else
   *at |= bits;
 #endif

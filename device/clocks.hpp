@@ -12,12 +12,11 @@
 
 namespace carve::checker {
 
-// Places through which threads hand over: flags by a hash of their address, two for each named
-// barrier and for the cluster's, and one for all that was handed to other blocks.
+// Places through which threads hand over: flags by a hash of their address, and two for each named
+// barrier and for the cluster's.
 constexpr u32 flag_channels = 32;
 constexpr u32 cluster_channels = flag_channels + 2 * 16;
-constexpr u32 abroad_channel = cluster_channels + 2;
-constexpr u32 channel_count = abroad_channel + 1;
+constexpr u32 channel_count = cluster_channels + 2;
 
 CARVE_HOST_DEVICE constexpr u32 channel_of_flag(u32 address) {
   return (address >> 2 ^ address >> 7 ^ address >> 12) % flag_channels;
@@ -65,8 +64,9 @@ struct clocks {
 
   // Of the memory at `latest`: what must start as zeros, and all of it.
   static CARVE_HOST_DEVICE constexpr u32 zeroed_bytes(u32 warps, bool with_channels) {
-    static_assert((sizeof(u64) + channel_count * sizeof(shared_horizon)) % alignof(asides) == 0);
-    return warps * (sizeof(u64) + (with_channels ? channel_count * sizeof(shared_horizon) : 0));
+    constexpr u32 both =
+        detail::round_up(sizeof(u64) + channel_count * sizeof(shared_horizon), alignof(asides));
+    return warps * (with_channels ? both : sizeof(u64));
   }
   static CARVE_HOST_DEVICE constexpr u32 bytes(u32 warps) {
     return zeroed_bytes(warps, true) +
@@ -210,10 +210,11 @@ struct clocks {
   }
 
   // All that this thread knows, and its own ticks below `until`.
-  CARVE_HOST_DEVICE void publish(u32 number, u32 until) const {
+  CARVE_HOST_DEVICE void publish(shared_horizon* to, u32 until) const {
     const thread_clock clock = own();
-    publish<false>(clock, channel(number), until, clock.known_warps);
+    publish<false>(clock, to, until, clock.known_warps);
   }
+  CARVE_HOST_DEVICE void publish(u32 number, u32 until) const { publish(channel(number), until); }
 
   // All so far. A channel is not told the same horizons twice running, so it has a `name`. A thread
   // that `is_idle` since the last barrier of its whole warp has no ticks of its own to tell of.
@@ -227,10 +228,11 @@ struct clocks {
     publish<InBatches>(clock, to, until, news);
   }
 
-  CARVE_HOST_DEVICE void acquire(u32 number) const {
+  CARVE_HOST_DEVICE void acquire(const shared_horizon* from) const {
     const thread_clock clock = own();
-    acquire<false>(clock, channel(number), ~0U, acts_as_one(clock, channel(number)));
+    acquire<false>(clock, from, ~0U, acts_as_one(clock, from));
   }
+  CARVE_HOST_DEVICE void acquire(u32 number) const { acquire(channel(number)); }
 
   // Batches are faster for a lone lane, but take many registers.
   template <bool InBatches>

@@ -152,7 +152,7 @@ CARVE_HOOK void carve_fence(u64 handle) {
     __threadfence_block();
     const bool acquires = time.own_asides().observed != 0;
     time.fence();
-    if (acquires && block.has(has_peers)) hear_from_abroad(&block, abroad_channel);
+    if (acquires) hear_by_flag(block);
   });
 }
 
@@ -160,7 +160,7 @@ CARVE_HOOK void carve_write_flag(u64 handle, u32 address, u32 releases) {
   with_channels(handle, [&](shadow& block, const clocks& time) {
     time.write_flag(channel_for(block, address), releases != 0);
     const u32 until = releases != 0 ? time.own().tick : time.own_asides().fenced;
-    if (until != 0 && block.has(has_peers)) hand_abroad(&block, until, abroad_channel);
+    if (until != 0) hand_by_flag(block, until);
     if (time.own_asides().fenced != 0)
       __threadfence_block();  // a relaxed flag must not overtake this
   });
@@ -169,7 +169,7 @@ CARVE_HOOK void carve_write_flag(u64 handle, u32 address, u32 releases) {
 CARVE_HOOK void carve_read_flag(u64 handle, u32 address, u32 acquires) {
   with_channels(handle, [&](shadow& block, const clocks& time) {
     time.read_flag(channel_for(block, address), acquires != 0);
-    if (acquires != 0 && block.has(has_peers)) hear_from_abroad(&block, abroad_channel);
+    if (acquires != 0) hear_by_flag(block);
   });
 }
 

@@ -19,6 +19,8 @@ CARVE_HOST_DEVICE constexpr u64 moment_of(u32 interval, u32 tick) {
   return u64{interval} << 32 | tick;
 }
 
+CARVE_HOST_DEVICE constexpr u64 start_of_interval(u64 moment) { return moment >> 32 << 32; }
+
 // Of one warp: every lane's ticks below `all`, and those of `lanes` below `some`.
 struct horizon {
   u32 all;
@@ -72,9 +74,24 @@ struct shared_horizon {
     set_bits(&lanes, seen.lanes);
   }
 
+  // Another multiprocessor may be raising either. Returns the start of `other`'s interval.
+  CARVE_HOST_DEVICE u64 take_on(const shared_horizon& other) {
+    const shared_horizon seen{peek(other.all, true), peek(other.some, true),
+                              peek(other.lanes, true)};
+    if (seen.all != 0) raise_to(&all, seen.all);
+    if (seen.some > seen.all) {
+      raise_to(&some, seen.some);
+      raise_to(&lanes, start_of_interval(seen.lanes));
+      set_bits(&lanes, seen.lanes & all_lanes);
+    }
+    return start_of_interval(seen.all);
+  }
+
+  // A new interval drops the lanes of the last, which is then known whole.
   [[nodiscard]] CARVE_HOST_DEVICE bool covers(u32 lane, u64 moment) const {
-    return moment < peek(all, true) ||
-           (moment < peek(some, true) && has_bit(peek(lanes, true), lane));
+    const u64 ahead = peek(lanes, true);
+    return moment < larger(peek(all, true), start_of_interval(ahead)) ||
+           (moment < peek(some, true) && has_bit(ahead, lane));
   }
 };
 

@@ -61,18 +61,18 @@ CARVE_DEVICE void clear_shadow(shadow& block) {
       annex::has_stripes(block.flags()) ? block.tables.writes - block.tables.reads : 0;
   char* const annex_begin = &block.tables.at<char>(block.tables.reads);
   const u32 annex_bytes = block.tables.zeroed_end - block.tables.reads;
+  const auto clear = [&](void* first, u32 bytes, bool is_idle = false) {
 #pragma unroll 1
-  for (u32 part = thread; part * 16 < idle_bytes; part += threads) {
-    asm("st.global.cs.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(reinterpret_cast<uint4*>(annex_begin) +
-                                                         part),
-        "r"(0), "r"(0), "r"(0), "r"(0)
-        : "memory");
-  }
-  const auto clear = [&](void* first, u32 bytes) {
-#pragma unroll 1
-    for (u32 part = thread; part * 16 < bytes; part += threads)
-      static_cast<uint4*>(first)[part] = make_uint4(0, 0, 0, 0);
+    for (u32 part = thread; part * 16 < bytes; part += threads) {
+      uint4* const at = static_cast<uint4*>(first) + part;
+      if (is_idle) {
+        asm("st.global.cs.v4.u32 [%0], {%1,%1,%1,%1};" ::"l"(at), "r"(0) : "memory");
+      } else {
+        *at = make_uint4(0, 0, 0, 0);
+      }
+    }
   };
+  clear(annex_begin, idle_bytes, true);
 #pragma unroll 1
   for (u32 each = thread; each < time.warps * lanes_per_warp; each += threads)
     time.of(each) = clock_at(1);

@@ -109,16 +109,22 @@ carve_test(test_corpus debug ${corpus} $<TARGET_OBJECTS:corpus_expectations>)
 carve_test(test_hopper_corpus debug ${hopper_corpus} $<TARGET_OBJECTS:corpus_expectations>)
 carve_for_hopper(test_hopper_release test_hopper_debug test_hopper_corpus)
 
-set(newer_corpus ${plain_corpus})
-list(FILTER newer_corpus INCLUDE REGEX "/(bulk_copies|clusters|libcudacxx|libraries|matrices|mbarriers|shortcuts|timing|wgmma)[.]cu")
-list(REMOVE_ITEM plain_corpus ${newer_corpus})
-carve_test(test_sanitize sanitize ${plain_corpus} $<TARGET_OBJECTS:corpus_expectations>)
-carve_test(test_sanitize_hopper sanitize ${newer_corpus} $<TARGET_OBJECTS:corpus_expectations>)
+# The checker is specialised to what a module uses, so only files that use the same are joined.
+carve_join(operand_bugs sanitize/addresses.cu sanitize/options.cu sanitize/unwritten.cu)
+carve_join(race_bugs sanitize/launches.cu sanitize/races.cu sanitize/idioms.cu)
+carve_test(test_sanitize sanitize ${operand_bugs} ${race_bugs} sanitize/arenas.cu sanitize/cp_async.cu
+           $<TARGET_OBJECTS:corpus_expectations>)
+carve_join(bulk_bugs sanitize/bulk_copies.cu sanitize/tensor_copies.cu sanitize/shortcuts.cu sanitize/timing.cu)
+carve_join(cluster_bugs sanitize/clusters.cu sanitize/cluster_rings.cu)
+carve_join(library_uses sanitize/libraries.cu sanitize/matrices.cu)
+carve_test(test_sanitize_hopper sanitize ${bulk_bugs} ${cluster_bugs} ${library_uses} sanitize/libcudacxx.cu
+           sanitize/mbarriers.cu sanitize/wgmma.cu $<TARGET_OBJECTS:corpus_expectations>)
 carve_for_hopper(test_sanitize_hopper)
 # Reports need no line tables, and the PTX that comes with them would fill the packed folder.
 target_compile_options(test_sanitize_hopper PRIVATE -Xptxas=--suppress-debug-info)
-carve_variant_test(test_sanitize_separate sanitize sanitize/addresses.cu sanitize/races.cu sanitize/idioms.cu
-                   sanitize/cp_async.cu sanitize/mbarriers.cu $<TARGET_OBJECTS:corpus_expectations>)
+carve_join(separate_races sanitize/addresses.cu sanitize/races.cu sanitize/idioms.cu)
+carve_join(separate_copies sanitize/cp_async.cu sanitize/mbarriers.cu)
+carve_variant_test(test_sanitize_separate sanitize ${separate_races} ${separate_copies} $<TARGET_OBJECTS:corpus_expectations>)
 set_target_properties(test_sanitize_separate PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 90)
 target_compile_options(test_sanitize_separate PRIVATE -G)
 target_compile_definitions(test_sanitize_separate PRIVATE BUILT_FOR_HOPPER_ALONE)
@@ -127,15 +133,15 @@ target_compile_definitions(test_sanitize_separate PRIVATE BUILT_FOR_HOPPER_ALONE
 # its options, its quick paths and timing, its silence on libraries, and one race under many kinds
 # of launch.
 function(carve_plain_twin name)
-  list(FILTER ARGN EXCLUDE REGEX "/(arenas|launches|libcudacxx|libraries|options|shortcuts|timing)[.]cu")
+  list(TRANSFORM ARGN REPLACE .+ "sanitize/\\0.cu")
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN} $<TARGET_OBJECTS:corpus_expectations>)
   target_link_libraries(${name} PRIVATE support GTest::gmock_main)
   target_compile_options(${name} PRIVATE -lineinfo)
   set_target_properties(${name} PROPERTIES
     EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/compare")
 endfunction()
-carve_plain_twin(plain_sanitize ${plain_corpus})
-carve_plain_twin(plain_sanitize_hopper ${newer_corpus})
+carve_plain_twin(plain_sanitize addresses cp_async idioms races unwritten)
+carve_plain_twin(plain_sanitize_hopper bulk_copies tensor_copies clusters cluster_rings matrices mbarriers wgmma)
 carve_for_hopper(plain_sanitize_hopper)
 file(WRITE "${PROJECT_BINARY_DIR}/compare/version" "${PROJECT_VERSION}\n")
 

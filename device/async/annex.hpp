@@ -70,6 +70,16 @@ struct alignas(16) page_summary {
   }
 };
 
+// Calls `visit(slot, tag)` for each of a summary's `reader_tags`, until it returns false.
+template <class Visit>
+CARVE_HOST_DEVICE bool for_each_tag(u32 tags, Visit visit) {
+  CARVE_DO_NOT_UNROLL
+  for (u32 slot = 0; tags != 0; tags >>= 8, ++slot) {
+    if ((tags & 0xFF) != 0 && !visit(slot, tags & 0xFF)) return false;
+  }
+  return true;
+}
+
 // Marks that stand for all in a page or a line.
 struct traces {
   mark_pair reads;
@@ -173,10 +183,18 @@ struct alignas(16) cluster_state {
   u32 departures;                   // of blocks; only the first's is used
   ticket last_send;                 // from this block to a peer
   visitor last_visits[most_peers];  // by each peer
-  // Of each peer, this block knows all before a moment, and more of each warp. A horizon's lanes
-  // have no interval here, and only grow.
-  u64 heard_until[most_peers];
-  shared_horizon heard[most_peers][32];
+  u64 heard_until[most_peers];      // this block knows all that a peer did before that moment
+  // Rows of one for each warp of the cluster. The first is what else this block knows. The others
+  // are inboxes, with what peers have handed to its mbarriers.
+  shared_horizon horizons[most_peers * 32];
+
+  CARVE_HOST_DEVICE shared_horizon* heard() { return horizons; }
+
+  // Mbarriers share a row where there are too few, and take the first where there is no other.
+  CARVE_HOST_DEVICE shared_horizon* inbox(u32 slot, u32 warps) {
+    const u32 inboxes = most_peers * 32 / (size * warps) - 1;
+    return horizons + (inboxes == 0 ? 0 : 1 + slot % inboxes) * size * warps;
+  }
 };
 
 // Its tables' distances from itself. Those before `zeroed_end` start as zeros.

@@ -130,12 +130,11 @@ CARVE_DEVICE u32 read_after_bulk_copies(shadow& block, const access_run& run) {
 template <class IsOver>
 CARVE_DEVICE u64 taken_granules(const page& around, u32 tags, IsOver is_over) {
   u64 taken = peek(around.filled, false);
-#pragma unroll 1
-  for (const claim* slot = around.readers; tags != 0; tags >>= 8, ++slot) {
-    if ((tags & 0xFF) == 0) continue;
-    const claim reader = peek(*slot, false);
+  for_each_tag(tags, [&](u32 slot, u32) {
+    const claim reader = peek(around.readers[slot], false);
     if (reader.by.kind() == by_phase || !is_over(reader.by)) taken |= reader.granules;
-  }
+    return true;
+  });
   return taken;
 }
 

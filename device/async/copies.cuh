@@ -196,8 +196,8 @@ CARVE_DEVICE void read_in_bulk(shadow* block, u32 site, place source, tensor_box
   if (block->has(checks_races) && box.extent == box.bytes && !until.is_landed()) {
     const witness from{block, block, site, source.begin};
     const posting posted(from, begin, end, to_read);
-    has_met_write = claim_source(from, begin, end, until);
     posted.compare(from);
+    has_met_write = claim_source(from, begin, end, until);
     posted.take_down();
   }
   // An arena makes its bytes unwritten again, but leaves their marks.

@@ -80,17 +80,16 @@ class claimant {
   }
 
   CARVE_DEVICE void judge_readers(const page& at, u32 address, u64 granules, u32 tags) {
-#pragma unroll 1
-    for (u32 slot = 0; tags != 0; tags >>= 8, ++slot) {
-      if ((tags & 0xFF) == 0) continue;
+    for_each_tag(tags, [&](u32 slot, u32) {
       claim other = peek(at.readers[slot], is_far_);
       other.granules &= granules;
-      if (other.granules == 0 || other.by.is(judged_reader_)) continue;
+      if (other.granules == 0 || other.by.is(judged_reader_)) return true;
       judged_reader_ = other.by;
       if (from_.is_abroad() || other.by.kind() == by_phase ||
           !has_heard_of_group(from_.home(), time_, clock_, other.by))
         check_claim(from_, address, other, true);
-    }
+      return true;
+    });
   }
 
   CARVE_DEVICE void add_reader(page& at, u64 granules) const {

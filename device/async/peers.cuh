@@ -1,58 +1,58 @@
 // Order between the blocks of a cluster.
 //
 // It is kept for a block, not for each thread. One that passes a cluster barrier learns all that
-// came before each arrival, and one that takes a handoff learns all that any peer has handed to
-// anyone. That is how knowledge passes through a third block. A pair has none, so there each
-// mbarrier has a channel of its own.
+// came before each arrival. A handoff carries what its thread knows of its own block, and all that
+// this block has heard of others.
 #pragma once
 
 #include "witness.cuh"
 
 namespace carve::checker {
 
-CARVE_DEVICE u32 narrowest_channel(shadow& block, u32 wanted) {
-  return block.tables.peers().size == 2 ? wanted : abroad_channel;
-}
-
-// All that this thread knows, and its own ticks below `until`.
-CARVE_COLD void hand_abroad(shadow* block_at, u32 until, u32 channel) {
+// All that this thread knows, and its own ticks below `until`, to the mbarrier in `slot` of `to`.
+CARVE_COLD void hand_abroad(shadow* block_at, u32 until, shadow* to, u32 slot) {
   use_standard_calls(hand_abroad);
   if (!is_possible(has_peers)) return;
   shadow& block = in_global(block_at);
-#pragma unroll 1
-  for (channel = narrowest_channel(block, channel);; channel = abroad_channel) {
-    block.clocks_of(thread_rank()).publish(channel, until);
-    if (channel == abroad_channel) break;
-  }
+  cluster_state& cluster = block.tables.peers();
+  const u32 warps = block.warps;
+  shared_horizon* inbox = in_global(to).tables.peers().inbox(slot, warps);
+  block.clocks_of(thread_rank()).publish(inbox + block.tables.rank * warps, until);
+#pragma unroll 2
+  for (u32 warp = 0; warp < cluster.size * warps; ++warp)
+    inbox[warp].take_on(cluster.heard()[warp]);
   __threadfence();
 }
 
-CARVE_COLD void hear_from_abroad(shadow* block_at, u32 channel) {
+CARVE_COLD void hear_from_abroad(shadow* block_at, shadow* at, u32 slot) {
   use_standard_calls(hear_from_abroad);
   if (!is_possible(has_peers)) return;
   shadow& block = in_global(block_at);
   cluster_state& cluster = block.tables.peers();
+  const u32 warps = block.warps;
+  const shared_horizon* inbox = in_global(at).tables.peers().inbox(slot, warps);
   __threadfence();
 #pragma unroll 1
   for (u32 rank = 0; rank < cluster.size; ++rank) {
     if (rank == block.tables.rank) continue;
-    shadow& peer = peer_of(block, rank);
-    const shared_horizon* handed = peer.clocks_of(0).channel(narrowest_channel(block, channel));
     u64 latest = 0;
 #pragma unroll 2
-    for (u32 warp = 0; warp < block.warps; ++warp) {
-      const shared_horizon seen{peek(handed[warp].all, true), peek(handed[warp].some, true),
-                                peek(handed[warp].lanes, true)};
-      shared_horizon& heard = cluster.heard[rank][warp];
-      raise_to(&heard.all, seen.all);
-      raise_to(&heard.some, seen.some);
-      set_bits(&heard.lanes, seen.lanes & all_lanes);
-      latest = larger(latest, larger(seen.all, larger(seen.some, seen.lanes)));
-    }
-    raise_to(&cluster.heard_until[rank], latest >> 32 << 32);
-    atomicMax(&cluster.barriers, fresh(peer.tables.peers().barriers));
+    for (u32 warp = rank * warps; warp < (rank + 1) * warps; ++warp)
+      latest = larger(latest, cluster.heard()[warp].take_on(inbox[warp]));
+    raise_to(&cluster.heard_until[rank], latest);
+    atomicMax(&cluster.barriers, fresh(peer_of(block, rank).tables.peers().barriers));
   }
-  block.clocks_of(thread_rank()).acquire(abroad_channel);  // it may have come back by a peer
+  // What has come back by a peer.
+  block.clocks_of(thread_rank()).acquire(inbox + block.tables.rank * warps);
+}
+
+// Any block may read a flag, so all flags have one inbox, in the first.
+CARVE_DEVICE void hand_by_flag(shadow& block, u32 until) {
+  if (is_far(block)) hand_abroad(&block, until, &peer_of(block, 0), untracked);
+}
+
+CARVE_DEVICE void hear_by_flag(shadow& block) {
+  if (is_far(block)) hear_from_abroad(&block, &peer_of(block, 0), untracked);
 }
 
 CARVE_DEVICE void arrive_at_cluster_barrier(shadow& block, bool leaves) {

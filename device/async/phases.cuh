@@ -101,14 +101,14 @@ CARVE_COLD counted count_towards(witness from, u32 address, contribution part) {
   const clocks time = from.time();
   if (slot == untracked) {
     time.write_flag(channel_of_flag(address), true);
-    if (from.is_abroad()) hand_abroad(from.home_at, time.own().tick, channel_of_flag(address));
+    if (from.is_abroad()) hand_abroad(from.home_at, time.own().tick, from.there_at, slot);
     return {slot, 0};
   }
   mbarrier& barrier = from.tables().mbarrier_at(slot);
   const phase_state phases = from.see(barrier.phases);
   if (part.releases() && from.is_abroad()) {
     barrier.users.has_far_ones = 1;
-    hand_abroad(from.home_at, time.advance(), channel_of_flag(address));
+    hand_abroad(from.home_at, time.advance(), from.there_at, slot);
   } else if (part.releases()) {
     release_to<false>(encounter::with(from.home(), time.thread, slot), false);
   }

@@ -47,7 +47,7 @@ CARVE_DEVICE void observe(shadow& block, u32 slot, u32 address, u32 parity) {
                                        : learn_of_phase<false>(
                                              encounter::with(block, thread_rank(), slot), parity) &&
                                              has_far_users(block, slot);
-  if (hears) hear_from_abroad(&block, channel_of_flag(address));
+  if (hears) hear_from_abroad(&block, &block, slot);
 }
 
 // The same where no call is needed. Otherwise false, and it has done nothing.

@@ -13,8 +13,9 @@ CARVE_DEVICE shadow& peer_of(shadow& block, u32 rank) {
 
 // Through a cluster barrier, or through a handoff that any thread of `home` has taken.
 CARVE_COLD bool knows_abroad(shadow* home, shadow* there, u32 thread, u64 moment) {
-  const cluster_state& cluster = home->tables.peers();
-  const shared_horizon& heard = cluster.heard[there->tables.rank][thread / lanes_per_warp];
+  cluster_state& cluster = home->tables.peers();
+  const shared_horizon& heard =
+      cluster.heard()[there->tables.rank * home->warps + thread / lanes_per_warp];
   if (static_cast<u32>(moment) == last_tick ||
       moment < peek(cluster.heard_until[there->tables.rank], true) ||
       heard.covers(thread % lanes_per_warp, moment)) {

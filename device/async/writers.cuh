@@ -114,16 +114,12 @@ class destination_writer {
   }
 
   CARVE_DEVICE bool has_heard_of_readers(const page& at, u32 tags, u64 granules) const {
-#pragma unroll 1
-    for (u32 slot = 0; tags != 0; tags >>= 8, ++slot) {
-      const u32 tag = tags & 0xFF;
-      if (tag == 0 || (tag != page_summary::untagged && has_heard_of_tag(slot, tag))) continue;
+    return for_each_tag(tags, [&](u32 slot, u32 tag) {
+      if (tag != page_summary::untagged && has_heard_of_tag(slot, tag)) return true;
       const claim other = peek(at.readers[slot], false);
-      if ((other.granules & granules) != 0 &&
-          (other.by.kind() == by_phase || !has_heard_of_group(block_, time_, clock_, other.by)))
-        return false;
-    }
-    return true;
+      return (other.granules & granules) == 0 ||
+             (other.by.kind() != by_phase && has_heard_of_group(block_, time_, clock_, other.by));
+    });
   }
 
   // Of the wait for just that group, by the first thread of its warpgroup.

@@ -1,5 +1,5 @@
 // The sm90 GEMM: a producer warp's tensor loads, two warpgroups of wgmma, and an epilogue of tensor
-// loads and stores. In a cluster the blocks share B by multicast.
+// loads and stores. In a square cluster the blocks share A and B by multicast.
 #include "gemms.hpp"
 
 #include <cutlass/cutlass.h>
@@ -27,8 +27,8 @@ using cutlass::layout::RowMajor;
 
 using tile = cute::Shape<cute::_128, cute::_64, cute::_64>;
 
-template <int Blocks>
-using cluster = cute::Shape<cute::Int<Blocks>, cute::_1, cute::_1>;
+template <int Side>
+using cluster = cute::Shape<cute::Int<Side>, cute::Int<Side>, cute::_1>;
 
 // It does not depend on the cluster, and one is quicker to compile than two.
 using epilogue = cutlass::epilogue::collective::CollectiveBuilder<
@@ -36,16 +36,16 @@ using epilogue = cutlass::epilogue::collective::CollectiveBuilder<
     float, float, RowMajor, 4, float, RowMajor, 4,
     cutlass::epilogue::TmaWarpSpecializedCooperative>::CollectiveOp;
 
-template <int Blocks>
+template <int Side>
 using main_loop = cutlass::gemm::collective::CollectiveBuilder<
-    Sm90, OpClassTensorOp, half_t, RowMajor, 8, half_t, ColumnMajor, 8, float, tile,
-    cluster<Blocks>, cutlass::gemm::collective::StageCount<3>,
+    Sm90, OpClassTensorOp, half_t, RowMajor, 8, half_t, ColumnMajor, 8, float, tile, cluster<Side>,
+    cutlass::gemm::collective::StageCount<3>,
     cutlass::gemm::KernelTmaWarpSpecializedCooperative>::CollectiveOp;
 
-template <int Blocks>
+template <int Side>
 bool multiply(const operands& data) {
   using gemm = cutlass::gemm::device::GemmUniversalAdapter<cutlass::gemm::kernel::GemmUniversal<
-      cute::Shape<int, int, int, int>, main_loop<Blocks>, epilogue>>;
+      cute::Shape<int, int, int, int>, main_loop<Side>, epilogue>>;
   const auto rows_of = [](std::int64_t size) {
     return cute::make_stride(size, cute::_1{}, std::int64_t{0});
   };

@@ -44,15 +44,27 @@ inline void expect_caught(kernel fixed, kernel bug, int threads, const std::stri
       first_line, detail, given);
 }
 
-// The same of a kernel that is told at its launch whether to have the bug.
-inline void expect_caught(void (*both)(int*, bool), int threads, const std::string& first_line) {
-  expect_caught(
-      [=](bool has_bug) {
-        const device_array<int> out(threads);
-        both<<<3, threads>>>(out.data(), has_bug);
-        return is_numbered(out);
-      },
-      first_line);
+template <class Told>
+bool numbers_when_told(void (*each)(int*, Told), Told told, int threads) {
+  const device_array<int> out(threads);
+  each<<<3, threads>>>(out.data(), told);
+  check(cudaGetLastError());
+  return is_numbered(out);
+}
+
+// The same of one kernel that is told at its launch what to do, since each takes seconds to
+// compile.
+template <class Told>
+void expect_caught(void (*each)(int*, Told), Told right, Told wrong, int threads,
+                   const std::string& first_line, const std::string& detail = "",
+                   terms given = {}) {
+  expect_caught([=](bool bug) { return numbers_when_told(each, bug ? wrong : right, threads); },
+                first_line, detail, given);
+}
+
+inline void expect_caught(void (*both)(int*, bool), int threads, const std::string& first_line,
+                          const std::string& detail = "", terms given = {}) {
+  expect_caught(both, false, true, threads, first_line, detail, given);
 }
 
 // Correct kernels, all in one process.

@@ -1,8 +1,5 @@
 // Row 19, and the other ways to misuse a peer's memory. Each cluster is two blocks.
-#include "cases.cuh"
-#include "ptx.cuh"
-
-#include <cooperative_groups.h>
+#include "cluster.cuh"
 
 namespace corpus {
 namespace {
@@ -19,34 +16,9 @@ void expect_caught_in_pairs(kernel fixed, kernel bug, const std::string& first_l
       first_line, detail, given);
 }
 
-using cluster = cooperative_groups::cluster_group;
-
-__device__ __forceinline__ int rank() { return static_cast<int>(cluster::block_rank()); }
-
 __device__ __forceinline__ int* in_peer(int* own) {
   return cluster::map_shared_rank(own, 1 - rank());
 }
-
-__device__ __forceinline__ unsigned address_in(int block, const void* own) {
-  unsigned address = 0;
-  asm("mapa.shared::cluster.u32 %0, %1, %2;"
-      : "=r"(address)
-      : "r"(shared_address(own)), "r"(block));
-  return address;
-}
-
-#define ARRIVE_IN(block, barrier)                                                    \
-  asm volatile("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0];" ::"r"( \
-                   address_in(block, barrier))                                       \
-               : "memory")
-
-// To both blocks, and to the same barrier in each.
-#define MULTICAST(to, from, bytes, barrier)                                      \
-  asm volatile(                                                                  \
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"        \
-      ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(shared_address(to)), \
-      "l"(from), "r"(bytes), "r"(shared_address(barrier)), "h"(std::uint16_t{3}) \
-      : "memory")
 
 template <bool Bug>
 __global__ void IN_PAIRS read_from_peer(int* out) {
@@ -118,88 +90,6 @@ __global__ void IN_PAIRS signal_peer(int* out) {
 
 TEST_F(HopperSanitize, NoClusterBarrierFollowsAPeersInit) {
   expect_caught_in_pairs(BOTH(signal_peer), "barrier: ", "init");
-}
-
-// Only the block that does not issue the copies has the bug.
-template <bool Bug>
-__global__ void IN_PAIRS refill_both(int* out) {
-  __shared__ __align__(16) int stage[32];
-  __shared__ mbarrier full[2];
-  __shared__ mbarrier empty;
-  if (thread() == 0) {
-    INIT(&empty, 64);
-    for (mbarrier& each : full) {
-      INIT(&each, 1);
-      ARRIVE_EXPECTING(&each, 128);
-    }
-  }
-  cluster::sync();
-  const bool is_early = Bug && rank() == 1;
-  int error = 0;
-  for (int step = 0; step < 2; ++step) {
-    if (thread() == 0 && rank() == 0) {
-      if (step == 1) WAIT_FOR_PEERS(&empty, 0);
-      MULTICAST(stage, numbers.at + 32 * step, 128, full + step);  // <-
-    } else if (thread() >= 32) {
-      WAIT(full + step, 0);
-      if (step == 0 && is_early) ARRIVE_IN(0, &empty);
-      error |= stage[thread() - 32] - (32 * step + thread() - 32);  // <-
-      if (step == 0 && !is_early) ARRIVE_IN(0, &empty);
-    }
-  }
-  cluster::sync();
-  out[thread()] = thread() + error;
-}
-
-TEST_F(HopperSanitize, AMulticastRefillsAStageThatAPeerStillReads) {
-  expect_caught_in_pairs(BOTH(refill_both), "race: ");
-}
-
-// Each block loads half of each stage for both. It starts as CUTLASS's kernels do. With the bug,
-// one stage is freed too soon for the peer, whose producer then hears of that late.
-__global__ void IN_PAIRS run_multicast_ring(int* out, bool has_bug) {
-  __shared__ __align__(16) int stages[2][32];
-  __shared__ mbarrier full[2];
-  __shared__ mbarrier empty[2];
-  if (thread() < 2) {
-    INIT(full + thread(), 1);
-    INIT(empty + thread(), 2);
-  }
-  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
-  __syncthreads();
-  asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
-  int error = 0;
-  for (int step = 0; step < 7 + zero(); ++step) {
-    const int stage = step % 2;
-    const int parity = step / 2 % 2;
-    if (thread() == 0) {
-      const int half = 16 * rank();
-      linger(step == 4 && rank() == 0 ? 1 : 0);
-      WAIT_FOR_PEERS(empty + stage, 1 - parity);
-      ARRIVE_EXPECTING(full + stage, 128);
-      MULTICAST(stages[stage] + half, numbers.at + 32 * step + half, 64, full + stage);  // <-
-    } else if (thread() >= 32) {
-      const int lane = thread() - 32;
-      WAIT(full + stage, parity);
-      const bool is_early = has_bug && step == 2 && rank() == 1 && lane == 0;
-      if (is_early) ARRIVE_IN(0, empty + stage);
-      error |= stages[stage][lane] - (32 * step + lane);  // <-
-      __syncwarp();
-      if (lane < 2 && !is_early) ARRIVE_IN(lane, empty + stage);
-    }
-  }
-  cluster::sync();
-  out[thread()] = thread() + error;
-}
-
-TEST_F(HopperSanitize, ARingsStageIsFreedForThePeerBeforeItIsRead) {
-  expect_caught(
-      [](bool has_bug) {
-        const device_array<int> out(threads);
-        run_multicast_ring<<<blocks, threads>>>(out.data(), has_bug);
-        return is_numbered(out);
-      },
-      "race: ");
 }
 
 // The peer cannot exit early, as it waits for these bytes.

@@ -27,45 +27,47 @@ TEST_F(HopperSanitize, NoBarrierFollowsAnMbarriersInit) {
   expect_caught(meet<true, true>, meet<true, false>, 64, "barrier: ", 0, "init");
 }
 
-template <int Offset, int Count>
-__global__ void place_by_hand(int* out) {
+struct placing {
+  int offset = 8;
+  int count = 1;
+};
+
+__global__ void place_by_hand(int* out, placing at) {
   __shared__ __align__(8) char bytes[16];
-  const char* barrier = bytes + Offset + zero();
+  const char* barrier = bytes + at.offset;
   if (thread() == 0) {
-    INIT(barrier, Count + zero());  // <-
+    INIT(barrier, at.count);  // <-
     ARRIVE(barrier);
   }
   out[thread()] = thread();
 }
 
 TEST_F(HopperSanitize, AnMbarrierIsAtByteFour) {
-  expect_caught(place_by_hand<8, 1>, place_by_hand<4, 1>, 32, "misaligned: ");
+  expect_caught(place_by_hand, {}, {.offset = 4}, 32, "misaligned: ");
 }
 
 TEST_F(HopperSanitize, AnMbarriersCountIsOutOfRange) {
-  expect_caught(place_by_hand<8, 1>, place_by_hand<8, (1 << 20)>, 32, "barrier: ");
+  expect_caught(place_by_hand, {}, {.count = 1 << 20}, 32, "barrier: ");
 }
 
-template <bool Bug>
-__global__ void arrive_for_warp(int* out) {
+__global__ void arrive_for_warp(int* out, bool bug) {
   __shared__ mbarrier meeting;
-  init_for_block(&meeting, Bug ? 1 : 32);
+  init_for_block(&meeting, bug ? 1 : 32);
   const unsigned address = shared_address(&meeting);
 #define ARRIVE_FOR_32 "mbarrier.arrive.shared.b64 _, [%0], 32;"
   if (thread() == 0) asm volatile(ARRIVE_FOR_32 ::"r"(address) : "memory");  // <-
-  if (!Bug) WAIT(&meeting, 0);
+  if (!bug) WAIT(&meeting, 0);
   out[thread()] = thread();
 }
 
 TEST_F(HopperSanitize, AnArrivalIsLargerThanTheCount) {
-  expect_caught(BOTH(arrive_for_warp), 32, "barrier: ");
+  expect_caught(arrive_for_warp, 32, "barrier: ");
 }
 
 // The block barrier keeps every wait behind the arrivals.
-template <bool Bug>
-__global__ void count_one_warp(int* out) {
+__global__ void count_one_warp(int* out, bool bug) {
   __shared__ mbarrier meeting;
-  init_for_block(&meeting, Bug ? 32 : 96);
+  init_for_block(&meeting, bug ? 32 : 96);
   ARRIVE(&meeting);  // <-
   __syncthreads();
   WAIT(&meeting, 0);
@@ -73,7 +75,7 @@ __global__ void count_one_warp(int* out) {
 }
 
 TEST_F(HopperSanitize, ThreeWarpsArriveWhereOneIsCounted) {
-  expect_caught(BOTH(count_one_warp), 96, "barrier: ");
+  expect_caught(count_one_warp, 96, "barrier: ");
 }
 
 template <bool Bug>
@@ -118,13 +120,12 @@ TEST_F(HopperSanitize, APlainArrivalCoversNoCopy) {
                 "async-copy: ");
 }
 
-template <int Expected>
-__global__ void load_1024_bytes(int* out) {
+__global__ void load_1024_bytes(int* out, int expected) {
   __shared__ mbarrier full;
   __shared__ __align__(16) int words[256];
   init_for_block(&full, 1);
   if (thread() == 0) {
-    ARRIVE_EXPECTING(&full, Expected);          // <-
+    ARRIVE_EXPECTING(&full, expected);          // <-
     BULK_LOAD(words, numbers.at, 1024, &full);  // <-
   }
   __syncthreads();
@@ -138,7 +139,7 @@ TEST_F(HopperSanitize, Row23MoreBytesAreExpectedThanCopied) {
         using std::chrono::steady_clock;
         const auto limit = steady_clock::now() + std::chrono::seconds(5);
         try {
-          return numbers_threads(bug ? load_1024_bytes<2048> : load_1024_bytes<1024>, 64);
+          return numbers_when_told(load_1024_bytes, bug ? 2048 : 1024, 64);
         } catch (const std::runtime_error&) {
           if (steady_clock::now() < limit) throw;
           std::fputs("the report took more than 5 seconds\n", stderr);
@@ -149,18 +150,17 @@ TEST_F(HopperSanitize, Row23MoreBytesAreExpectedThanCopied) {
 }
 
 TEST_F(HopperSanitize, ACopyIsLargerThanTheBytesExpected) {
-  expect_caught(load_1024_bytes<1024>, load_1024_bytes<256>, 64, "barrier: ", 0, "expects");
+  expect_caught(load_1024_bytes, 1024, 256, 64, "barrier: ", "expects");
 }
 
 // Each copy lands before the next starts, so the bug's phase does end. Its second copy is then
 // waited for in the next phase, as it would otherwise be a second finding.
-template <bool Bug>
-__global__ void load_two_operands(int* out) {
+__global__ void load_two_operands(int* out, bool bug) {
   __shared__ mbarrier full;
   __shared__ __align__(16) int operands[2][32];
   init_for_block(&full, 1);
   if (thread() == 0) {
-    ARRIVE_EXPECTING(&full, Bug ? 128 : 256);
+    ARRIVE_EXPECTING(&full, bug ? 128 : 256);
     for (int each = 0; each < 2; ++each) {
       BULK_LOAD(operands[each], numbers.at + 32 * each, 128, &full);  // <-
       linger(2);
@@ -170,19 +170,18 @@ __global__ void load_two_operands(int* out) {
   WAIT(&full, 0);
   out[thread()] = operands[thread() / 32][thread() % 32];  // <-
   __syncthreads();
-  if (Bug && thread() == 0) {
+  if (bug && thread() == 0) {
     ARRIVE_EXPECTING(&full, 128);
     WAIT(&full, 1);
   }
 }
 
 TEST_F(HopperSanitize, ASecondCopysBytesAreNotExpected) {
-  expect_caught(BOTH(load_two_operands), 64, "race: ");
+  expect_caught(load_two_operands, 64, "race: ");
 }
 
 // A slow producer makes the stale wait pass. With a fast one it would never end.
-template <bool Bug>
-__global__ void flip_each_step(int* out) {
+__global__ void flip_each_step(int* out, bool bug) {
   __shared__ mbarrier full;
   __shared__ __align__(16) int stage[32];
   init_for_block(&full, 1);
@@ -194,7 +193,7 @@ __global__ void flip_each_step(int* out) {
       BULK_LOAD(stage, numbers.at + 32 * step, 128, &full);  // <-
       WAIT(&full, step % 2);
     } else if (thread() >= 32) {
-      WAIT(&full, (Bug ? step / 3 : step) % 2);
+      WAIT(&full, (bug ? step / 3 : step) % 2);
       error |= stage[thread() - 32] - (32 * step + thread() - 32);  // <-
     }
     __syncthreads();
@@ -202,9 +201,7 @@ __global__ void flip_each_step(int* out) {
   out[thread()] = thread() + error;
 }
 
-TEST_F(HopperSanitize, Row24AWaitUsesARingsParity) {
-  expect_caught(BOTH(flip_each_step), 64, "race: ");
-}
+TEST_F(HopperSanitize, Row24AWaitUsesARingsParity) { expect_caught(flip_each_step, 64, "race: "); }
 
 template <bool Drops>
 __global__ void return_before_meeting(int* out) {
@@ -228,21 +225,20 @@ TEST_F(HopperSanitize, ThreadsReturnWithoutArriving) {
 }
 
 // A new barrier's previous phase has parity 1.
-template <bool Bug>
-__global__ void poll_empty_stage(int* out) {
+__global__ void poll_empty_stage(int* out, bool bug) {
   __shared__ mbarrier empty;
   init_for_block(&empty, 32);
   const unsigned address = shared_address(&empty);
 #define POLL \
   "{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
   for (int done = 0; thread() == 0 && done == 0;)
-    asm volatile(POLL : "=r"(done) : "r"(address), "r"(Bug ? 0 : 1) : "memory");  // <-
+    asm volatile(POLL : "=r"(done) : "r"(address), "r"(bug ? 0 : 1) : "memory");  // <-
   __syncthreads();
   out[thread()] = thread();
 }
 
 TEST_F(HopperSanitize, AProducerPollsTheWrongParityWhileOthersAreAtABarrier) {
-  expect_caught(BOTH(poll_empty_stage), 64, "deadlock: ", 0, "\n  warp ", impatient);
+  expect_caught(poll_empty_stage, 64, "deadlock: ", "\n  warp ", impatient);
 }
 
 __global__ void copy_before_expecting(int* out) {

@@ -5,8 +5,6 @@
 namespace corpus {
 namespace {
 
-constexpr int page_words = 256;
-
 // Fills `words` with the first numbers, again and again.
 __device__ __forceinline__ void load(int* words, int count, mbarrier* full) {
   init_for_block(full, 1);
@@ -73,10 +71,6 @@ TEST_F(HopperSanitize, LanesThatDivideARunAreAllItsReaders) {
     expect_caught_with(refill_what_lanes_shared, refiller, "async-copy: ");
 }
 
-struct alignas(128) long_table {
-  int at[22 * page_words];
-};
-__device__ long_table zeros;
 __device__ long_table spare;
 
 enum intruder : char { reader, storer, writer };

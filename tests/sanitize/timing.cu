@@ -5,13 +5,6 @@
 namespace corpus {
 namespace {
 
-struct alignas(128) long_table {
-  static constexpr int size = 4 * table::size;
-
-  int at[size];
-};
-__device__ long_table zeros;
-
 // Two lanes hand over before their neighbours write. Whoever fences on that alone, in the issuer's
 // warp or in another that fences again later, has not fenced the writes.
 __global__ void fence_on_an_early_handoff(int* out, int fault) {
@@ -86,14 +79,14 @@ enum rivals : char { two_lanes, two_warps, load_and_store };
 
 // Two threads start copies at once, of `bytes` each. They should be of two places.
 __global__ void copy_at_once(int* out, int fault) {
-  __shared__ __align__(1024) int words[long_table::size];
+  __shared__ __align__(1024) int words[16 * page_words];
   __shared__ mbarrier full;
   const int who = case_of(fault) % 4;
   const int bytes = case_of(fault) / 4;
   init_for_block(&full, 1);
   if (thread() == 0) {
-    ARRIVE_EXPECTING(&full, 4 * long_table::size);
-    BULK_LOAD(words, zeros.at, 4 * long_table::size, &full);
+    ARRIVE_EXPECTING(&full, int{sizeof words});
+    BULK_LOAD(words, zeros.at, int{sizeof words}, &full);
   }
   WAIT(&full, 0);
   if (thread() == 0) ARRIVE_EXPECTING(&full, who == load_and_store ? bytes : 2 * bytes);

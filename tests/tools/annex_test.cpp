@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 #include <device.hpp>
 
+#include <algorithm>
 #include <array>
 #include <random>
 #include <set>
@@ -72,6 +73,36 @@ TEST(Outlook, ALanesHandoffSaysNothingOfItsNeighbours) {
   EXPECT_TRUE(old.covers(16, moment_of(3, 38)));
   EXPECT_FALSE(old.covers(16, moment_of(3, 39)));
   EXPECT_FALSE(old.covers(16, moment_of(4, 0)));
+}
+
+TEST(Outlook, OneThatIsPassedOnCoversNoLessAndNoMore) {
+  shared_horizon first{};
+  shared_horizon second{};
+  first.raise(3, {38, 40, 1U << 16});
+  EXPECT_EQ(second.take_on(first), moment_of(3, 0));
+  EXPECT_TRUE(second.covers(16, moment_of(3, 39)));
+  EXPECT_FALSE(second.covers(1, moment_of(3, 38)));
+  first.raise(4, {0, 2, 1U << 1});
+  second.take_on(first);
+  EXPECT_TRUE(second.covers(16, moment_of(3, 39)));
+  EXPECT_TRUE(second.covers(1, moment_of(4, 1)));
+  EXPECT_FALSE(second.covers(16, moment_of(4, 0)));
+}
+
+TEST(Inbox, EachIsInsideItsTableAndApartFromWhatWasHeardIfThereIsRoom) {
+  cluster_state cluster{};
+  for (cluster.size = 1; cluster.size <= most_peers; ++cluster.size) {
+    for (u32 warps = 1; warps <= 32; ++warps) {
+      const std::size_t row = std::size_t{cluster.size} * warps;
+      const std::size_t rows = std::size(cluster.horizons) / row;
+      std::set<std::size_t> starts;
+      for (u32 slot = 0; slot <= untracked; ++slot)
+        starts.insert(cluster.inbox(slot, warps) - cluster.heard());
+      EXPECT_EQ(starts.size(), std::clamp<std::size_t>(rows - 1, 1, untracked + 1));
+      EXPECT_EQ(*starts.begin(), rows == 1 ? 0 : row);
+      EXPECT_LE(*starts.rbegin() + row, std::size(cluster.horizons));
+    }
+  }
 }
 
 TEST(FenceHistory, GivesTheFirstFenceAfterAnyMomentUnlessThatIsOld) {
