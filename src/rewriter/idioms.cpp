@@ -24,23 +24,36 @@ bool flows(const flow& function, int at, Passes passes, Ends ends, int steps_lef
 struct loop {
   int first;
   int last;
+
+  [[nodiscard]] bool has(int at) const { return first <= at && at <= last; }
 };
 
+// The compiler may work a value out afresh in each turn, though it is the same in all.
+bool stays(const flow& function, loop around, int id, int steps_left = 8) {
+  const auto is_inside = [&](int at) { return around.has(at); };
+  if (id == nothing || std::ranges::none_of(function.variables[id].definitions, is_inside))
+    return true;
+  const int at = function.only_definition(id);
+  if (at == nothing || steps_left == 0) return false;
+  const std::string_view opcode = function.body[at].opcode;
+  return (is_cheap_arithmetic(opcode) || opcode == "cvta" || opcode == "mapa" || opcode == "rem") &&
+         std::ranges::all_of(function.steps[at].inputs, [&](int input) {
+           return stays(function, around, input, steps_left - 1);
+         });
+}
+
 bool polls(const flow& function, const origins& traced, const std::vector<loop>& loops, int load) {
-  const int base = function.base_variable(load);
   return std::ranges::any_of(loops, [&](const loop& around) {
-    const auto is_inside = [&](int at) { return around.first <= at && at <= around.last; };
-    if (!is_inside(load)) return false;
+    if (!around.has(load)) return false;
     const bool address_stays =
-        base == nothing || traced.of_access(load).is_constant ||
-        std::ranges::none_of(function.variables[base].definitions, is_inside);
+        traced.of_access(load).is_constant || stays(function, around, function.base_variable(load));
     const auto passes = [](std::string_view opcode) {
       return opcode == "setp" || opcode == "mov" || opcode == "cvt" || opcode == "and" ||
              opcode == "or" || opcode == "not" || opcode == "add" || opcode == "sub" ||
              opcode == "xor" || opcode == "shr" || opcode == "rem" || opcode == "selp";
     };
     const auto ends = [&](int use, int) {
-      return is_inside(use) && function.steps[use].op.does == action::branch;
+      return around.has(use) && function.steps[use].op.does == action::branch;
     };
     return address_stays && flows(function, load, passes, ends);
   });

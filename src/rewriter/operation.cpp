@@ -253,4 +253,9 @@ fragment_shape shape_of(const statement& wmma) {
   return shape;
 }
 
+bool is_cheap_arithmetic(std::string_view opcode) {
+  return is_any(opcode, {"abs", "add", "and", "cvt", "fma", "mad", "max", "min", "mov", "mul",
+                         "neg", "not", "or", "selp", "setp", "shl", "shr", "sub", "xor"});
+}
+
 }  // namespace carve::rewriter

@@ -103,4 +103,6 @@ struct fragment_shape {
 
 fragment_shape shape_of(const ptx::statement& wmma);
 
+bool is_cheap_arithmetic(std::string_view opcode);
+
 }  // namespace carve::rewriter

@@ -11,13 +11,6 @@ constexpr int deepest_speculation = 5;
 constexpr std::size_t most_uses = 64;
 constexpr int most_steps = 1000;
 
-bool is_cheap_arithmetic(std::string_view opcode) {
-  static constexpr std::array opcodes = {"abs",  "add", "and", "cvt", "fma", "mad", "max",
-                                         "min",  "mov", "mul", "neg", "not", "or",  "selp",
-                                         "setp", "shl", "shr", "sub", "xor"};
-  return std::find(opcodes.begin(), opcodes.end(), opcode) != opcodes.end();
-}
-
 class search {
  public:
   search(const flow& function, const origins& traced, int load)

@@ -190,6 +190,18 @@ TEST(Idioms, OnlyAPolledVolatileIsAtomic) {
   EXPECT_EQ(kind("add.s32 %r4, %r4, 4;"), checker::read);
 }
 
+TEST(Idioms, APollsAddressMayBeWorkedOutInItsLoop) {
+  const auto kind = [](const std::string& in_loop) {
+    return calls_in(
+               "L: shl.b32 %r5, %r0, 2; add.s32 %r4, %r1, %r5;"
+               "ld.volatile.shared.u32 %r3, [%r4]; setp.eq.s32 %p1, %r3, 0;" +
+               in_loop + "@%p1 bra L;")[0]
+        .access.kind;
+  };
+  EXPECT_EQ(kind(""), checker::atomic_read);
+  EXPECT_EQ(kind("add.s32 %r0, %r0, 1;"), checker::read);
+}
+
 TEST(Intervals, AReadIsRecordedOnlyIfAWriteMayShareItsInterval) {
   const std::string write = "st.shared.u32 [%r2], 0;";
   const std::string read = "ld.shared.u32 %r3, [%r2];" + use_r3;
