@@ -50,20 +50,31 @@ CARVE_OUT_OF_LINE stopped fail_count(barrier_state barrier, std::int64_t count, 
                {count}});
 }
 
-// Null if there is nothing to check against.
-CARVE_DEVICE barrier_ledger* ledger_in_use(const barrier_state& barrier, source_line at) {
+// A ledger, with two of its numbers as they were when the operation began.
+struct open_ledger {
+  barrier_ledger* ledger;  // null if there is nothing to check against
+  std::uint32_t count;
+  std::uint32_t closed;
+};
+
+CARVE_DEVICE open_ledger ledger_in_use(const barrier_state& barrier, source_line at) {
+  if (barrier.extent(0) == 0) return {};
   barrier_ledger* ledger = ledger_of(barrier);
-  if (ledger == nullptr || ledger->has_raw_users != 0) return nullptr;
-  if (ledger->count == 0) {
+  __builtin_assume(ledger != nullptr);
+  // Volatile, so that the loads overlap. Each would otherwise wait behind a branch.
+  const volatile barrier_ledger& held = *ledger;
+  const open_ledger opened{ledger, held.count, held.closed};
+  if (held.has_raw_users != 0) return {};
+  if (opened.count == 0) {
     fail_phase("barrier: {v} is used before its init",
                "one thread calls init(), and a block or cluster barrier follows", barrier, 0, at);
   }
-  return ledger;
+  return opened;
 }
 
-// Whether the last phase to close still waits for bytes. A peer's barrier cannot be asked.
-CARVE_DEVICE bool lags(const barrier_state& barrier, const barrier_ledger& ledger) {
-  return !barrier.origin().has(tag::remote) && !private_test(barrier.data, (ledger.closed - 1) % 2);
+// Whether the last of `closed` phases still waits for bytes. A peer's barrier cannot be asked.
+CARVE_DEVICE bool lags(const barrier_state& barrier, std::uint32_t closed) {
+  return !barrier.origin().has(tag::remote) && !private_test(barrier.data, (closed - 1) % 2);
 }
 
 CARVE_DEVICE void check_not_oversent(const barrier_state& barrier, const barrier_ledger& ledger,
@@ -84,16 +95,16 @@ CARVE_BULKY void record_init(const barrier_state& barrier, std::int64_t count, s
 }
 
 CARVE_BULKY void record_arrival(const barrier_state& barrier, source_line at) {
-  barrier_ledger* ledger = ledger_in_use(barrier, at);
+  const auto [ledger, count, closed] = ledger_in_use(barrier, at);
   if (ledger == nullptr) return;
-  const bool early = lags(barrier, *ledger);
+  const bool early = lags(barrier, closed);
   const std::uint32_t arrivals = atomicAdd(&ledger->arrivals, 1) + 1;
-  if (early || arrivals > ledger->count) {
+  if (early || arrivals > count) {
     fail_phase("barrier: {v} gets an arrival beyond the {2} that phase {0} waits for",
                "init it with the number of threads that arrive, and wait before arriving again",
                barrier, (ledger->closed - (early ? 1 : 0)) % 2, at);
   }
-  if (arrivals == ledger->count) {
+  if (arrivals == count) {
     ledger->close_phase();
     check_not_oversent(barrier, *ledger, at);
   }
@@ -101,9 +112,9 @@ CARVE_BULKY void record_arrival(const barrier_state& barrier, source_line at) {
 
 CARVE_BULKY void record_expected(const barrier_state& barrier, std::uint32_t bytes,
                                  source_line at) {
-  barrier_ledger* ledger = ledger_in_use(barrier, at);
+  const auto [ledger, count, closed] = ledger_in_use(barrier, at);
   if (ledger == nullptr) return;
-  const bool late = lags(barrier, *ledger);
+  const bool late = lags(barrier, closed);
   const std::uint32_t total = atomicAdd(&ledger->expected, bytes) + bytes;
   if (late) {
     fail_phase("barrier: {v} is told to expect bytes after the last arrival of phase {0}",
@@ -117,10 +128,10 @@ CARVE_BULKY void record_expected(const barrier_state& barrier, std::uint32_t byt
 
 // A copy may come before the bytes are expected, but not once the phase can expect no more.
 CARVE_BULKY void record_issued(const barrier_state& barrier, std::uint32_t bytes, source_line at) {
-  barrier_ledger* ledger = ledger_in_use(barrier, at);
+  barrier_ledger* ledger = ledger_in_use(barrier, at).ledger;
   if (ledger == nullptr) return;
   atomicAdd(&ledger->issued, bytes);
-  if (lags(barrier, *ledger)) check_not_oversent(barrier, fresh(ledger), at);
+  if (lags(barrier, ledger->closed)) check_not_oversent(barrier, fresh(ledger), at);
 }
 
 }  // namespace carve::detail

@@ -40,7 +40,11 @@ struct barrier_ledger {
 
   // After a wait has returned. One that returned for an earlier phase covers no later bytes.
   CARVE_HOST_DEVICE void note_wait(std::uint32_t parity) {
-    waited_for[parity] = expected_by_close[closed % 2 != parity ? 0 : 1];
+    const volatile barrier_ledger& held = *this;  // the loads overlap, and stay in this order
+    const bool is_latest = held.closed % 2 != parity;
+    const std::uint32_t latest = held.expected_by_close[0];
+    const std::uint32_t before = held.expected_by_close[1];
+    if (held.waited_for[parity] != held.issued) waited_for[parity] = is_latest ? latest : before;
   }
 
   [[nodiscard]] CARVE_HOST_DEVICE std::uint32_t unawaited() const {
