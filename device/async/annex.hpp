@@ -119,7 +119,7 @@ struct alignas(16) visitor {
   u32 interval;
   u32 tick : tick_bits, bytes : 4, kind : 2;
   u32 site : site_bits, thread : 10, rank : 4;
-  u32 value;  // of a write, at its place in the word
+  u32 value;  // of a write, at its place in the word; of a last visit, its flag
 
   [[nodiscard]] CARVE_HOST_DEVICE u64 moment() const { return moment_of(interval, tick); }
 };
@@ -149,8 +149,7 @@ struct alignas(16) vigil {
 };
 
 struct alignas(16) thread_state {
-  u64 arrived[2];  // at the last cluster barrier of each parity
-  u32 arrivals;
+  u32 arrivals;  // at cluster barriers
   u32 has_left;
   u32 last_store;  // one more than its site
   u32 last_store_group;
@@ -184,16 +183,18 @@ struct alignas(16) cluster_state {
   ticket last_send;                 // from this block to a peer
   visitor last_visits[most_peers];  // by each peer
   u64 heard_until[most_peers];      // this block knows all that a peer did before that moment
+  u64 arrived_from[2];  // the start of the last interval that a barrier of each parity has heard of
+  u32 has_news;         // that no arrival at a cluster barrier has passed on yet
   // Rows of one for each warp of the cluster. The first is what else this block knows. The others
   // are inboxes, with what peers have handed to its mbarriers.
-  shared_horizon horizons[most_peers * 32];
+  shared_horizon horizons[2 * most_peers * 32];
 
   CARVE_HOST_DEVICE shared_horizon* heard() { return horizons; }
 
-  // Mbarriers share a row where there are too few, and take the first where there is no other.
+  // Mbarriers share a row where there are too few.
   CARVE_HOST_DEVICE shared_horizon* inbox(u32 slot, u32 warps) {
-    const u32 inboxes = most_peers * 32 / (size * warps) - 1;
-    return horizons + (inboxes == 0 ? 0 : 1 + slot % inboxes) * size * warps;
+    const u32 inboxes = sizeof horizons / sizeof(shared_horizon) / (size * warps) - 1;
+    return horizons + (1 + slot % inboxes) * size * warps;
   }
 };
 

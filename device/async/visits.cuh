@@ -40,7 +40,8 @@ CARVE_DEVICE void visit_peer(shadow& block, u32 far_address, u64 packed, u32 beg
   const u32 site = global_site(access.site);
   const u32 address = far_address & address_mask;
   if (!admit(block, address, packed, begin, extent)) return;  // all blocks have one layout
-  shadow* peer = reach(block, far_address >> 24, site, false);
+  shadow* peer = reach(block, far_address >> 24, site, false,
+                       is_atomic(access.kind) && writes(access.kind) ? flag_at(address) : 0);
   if (peer == nullptr) return;
   const witness from{&block, peer, site, begin};
   u32 written = 0;

@@ -19,10 +19,12 @@ CARVE_DEVICE bool learn_of_phase(encounter met, u32 parity) {
       is_unanimous(met.clock.is_apart() ? time.lane() : 1U << 31 | ended << 7 | met.slot);
   // A thread that skips a phase learns of it too, and of more than it should.
   bool has_skipped = ended - met.phases.first > 1 && !before.shows(ended - 2, 1U << time.lane());
+  // A warp's sight has one moment, which must not come before what its busiest lane has handed
+  // over.
+  if (as_one || is_warp_whole()) met.clock.tick = highest_of_warp(met.clock.tick);
   if (as_one) {
     has_skipped = __any_sync(all_lanes, has_skipped) != 0;
-    const u32 earliest = ~highest_of_warp(~met.clock.tick);
-    poke(sight, held.with_whole_warp(ended, moment_of(met.clock.interval, earliest)));
+    poke(sight, held.with_whole_warp(ended, met.clock.now()));
   } else {
     sight.add(ended, 1U << time.lane(), met.clock.now());
   }

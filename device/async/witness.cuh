@@ -23,8 +23,11 @@ CARVE_COLD bool knows_abroad(shadow* home, shadow* there, u32 thread, u64 moment
   }
   const u32 barriers = fresh(cluster.barriers);
   if (barriers == 0) return false;
+  const u32 parity = (barriers - 1) % 2;
+  const shared_horizon* arrived = there->clocks_of(0).channel(cluster_channels + parity);
   const thread_state& state = there->tables.state_of(thread);
-  return moment < peek(state.arrived[(barriers - 1) % 2], true) ||
+  return moment < peek(there->tables.peers().arrived_from[parity], true) ||
+         arrived[thread / lanes_per_warp].covers(thread % lanes_per_warp, moment) ||
          (fresh(state.has_left) != 0 && fresh(state.arrivals) < barriers);
 }
 

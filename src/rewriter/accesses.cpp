@@ -144,8 +144,11 @@ void access_writer::rewrite_access(int at) const {
       out_.call("carve_write_flag", "%carve_flag", +here.op.releases);
   }
   out_.text += ptx::write(function_.body[at]);
-  if (is_flag && !here.results.empty())
-    out_.call("carve_read_flag", "%carve_flag", +here.op.acquires);
+  if (!is_flag || here.results.empty()) return;
+  out_.call("carve_read_flag", "%carve_flag", +here.op.acquires);
+  if (work_.may_have(detail::catalog::has_peers) && work_.traced.may_touch_shared(at) &&
+      !function_.variables[here.results[0]].uses.empty())
+    out_.call("carve_poll", "%carve_flag");
 }
 
 void access_writer::check_load(int at) const {

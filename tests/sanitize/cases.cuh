@@ -45,9 +45,9 @@ inline void expect_caught(kernel fixed, kernel bug, int threads, const std::stri
 }
 
 template <class Told>
-bool numbers_when_told(void (*each)(int*, Told), Told told, int threads) {
+bool numbers_when_told(void (*each)(int*, Told), Told told, int threads, int blocks = 3) {
   const device_array<int> out(threads);
-  each<<<3, threads>>>(out.data(), told);
+  each<<<blocks, threads>>>(out.data(), told);
   check(cudaGetLastError());
   return is_numbered(out);
 }

@@ -182,6 +182,48 @@ TEST_F(HopperSanitize, ABlockPassesOnATokenThatItHasNotGot) {
   expect_caught([](bool bug) { return numbers_in_clusters(pass_round, {4}, 0U, bug); }, "race: ");
 }
 
+enum class messenger : char { next_block, other_warp };
+
+// The writer arrives before it writes, so only a messenger's later arrival can tell of that. All
+// blocks then read the word.
+__global__ void arrive_after_hearing(int* out, messenger by, bool bug) {
+  __shared__ int word;
+  __shared__ mbarrier written;
+  if (thread() == 0) {
+    word = -1;
+    INIT(&written, 1);
+  }
+  cluster::sync();
+  const int messengers_rank = by == messenger::next_block ? 1 : 0;
+  const bool is_messenger = rank() == messengers_rank && thread() == 0;
+  if (is_messenger && !bug) WAIT_FOR_PEERS(&written, 0);
+  cluster::barrier_arrive();
+  if (rank() == 0 && thread() == 32) {
+    word = 0;  // <-
+    ARRIVE_IN(messengers_rank, &written);
+  }
+  cluster::barrier_wait();
+  linger(1);
+  out[thread()] = thread() + *cluster::map_shared_rank(&word, 0);  // <-
+  cluster::sync();
+}
+
+TEST_F(HopperSanitize, ABlockArrivesBeforeItHasHeardFromAPeer) {
+  expect_caught(
+      [](bool bug) {
+        return numbers_in_clusters(arrive_after_hearing, {4}, messenger::next_block, bug);
+      },
+      "race: ");
+}
+
+TEST_F(HopperSanitize, AWarpArrivesBeforeItHasHeardFromAnother) {
+  expect_caught(
+      [](bool bug) {
+        return numbers_in_clusters(arrive_after_hearing, {2}, messenger::other_warp, bug);
+      },
+      "race: ");
+}
+
 TEST_F(HopperSanitize, OrderPassesThroughOtherBlocks) {
   support::expect_silent([] {
     bool is_right = true;

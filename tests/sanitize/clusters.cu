@@ -33,6 +33,24 @@ TEST_F(HopperSanitize, Row19ABlockReturnsWhileItsPeerReads) {
   expect_caught_in_pairs(BOTH(read_from_peer), "race: ", "exited", {.stops = true});
 }
 
+// The first block may end once it has seen its peer's count, and not because it has counted itself.
+__global__ void IN_PAIRS count_and_return(int* out, bool bug) {
+  __shared__ int total;
+  if (thread() == 0) total = 0;
+  cluster::sync();
+  if (thread() == 0) {
+    linger(rank() == 0 ? 1 : 0);
+    atomicAdd(cluster::map_shared_rank(&total, 0), 1);  // <-
+    while (rank() == 0 && !bug && atomicAdd(&total, 0) != 2) continue;
+  }
+  out[thread()] = thread();
+}
+
+TEST_F(HopperSanitize, ABlockReturnsWithoutPollingItsPeersCount) {
+  expect_caught([](bool bug) { return numbers_when_told(count_and_return, bug, threads, blocks); },
+                "race: ", "exited", {.stops = true});
+}
+
 template <bool Meets, int Shift>
 __global__ void IN_PAIRS write_to_peer(int* out) {
   __shared__ int slots[threads];
@@ -73,6 +91,29 @@ TEST_F(HopperSanitize, ABlockBarrierOrdersNoPeer) {
 
 TEST_F(HopperSanitize, AWriteComesAfterItsClusterArrival) {
   expect_caught_in_pairs(exchange<meeting::split>, exchange<meeting::arrives_early>, "race: ");
+}
+
+// The first lane's many arrivals put its clock ahead of the writer's.
+__global__ void IN_PAIRS write_behind_a_busy_lane(int* out, bool bug) {
+  __shared__ int word;
+  __shared__ mbarrier counted;
+  if (thread() == 0) {
+    word = -1;
+    INIT(&counted, 100);
+    for (int each = 0; each < 9 + zero(); ++each) ARRIVE(&counted);
+  }
+  cluster::sync();
+  if (thread() == 5) word = 0;  // <-
+  if (!bug) cluster::sync();
+  linger(1);
+  out[thread()] = thread() + *in_peer(&word);  // <-
+  cluster::sync();
+}
+
+TEST_F(HopperSanitize, AClusterBarrierDoesNotCoverASlowLanesNextWrite) {
+  expect_caught(
+      [](bool bug) { return numbers_when_told(write_behind_a_busy_lane, bug, threads, blocks); },
+      "race: ");
 }
 
 template <bool Bug>
@@ -122,8 +163,7 @@ TEST_F(HopperSanitize, AStoreToAPeerCountsOnItsOwnMbarrier) {
       "r"(shared_address(from)), "r"(bytes), "r"(address_in(1 - rank(), barrier)) \
       : "memory")
 
-template <bool Bug>
-__global__ void IN_PAIRS copy_to_peer(int* out) {
+__global__ void IN_PAIRS copy_to_peer(int* out, int waiting_warp, bool bug) {
   __shared__ __align__(16) int sent[threads];
   __shared__ __align__(16) int received[threads];
   __shared__ mbarrier full;
@@ -134,17 +174,25 @@ __global__ void IN_PAIRS copy_to_peer(int* out) {
   if (thread() == 0) {
     ARRIVE_EXPECTING(&full, 4 * threads);
     SEND(received, sent, 4 * threads, &full);  // <-
-    linger(1);
   }
-  if (thread() >= 32) {
+  if (thread() / 32 == waiting_warp) {
     WAIT_FOR_PEERS(&full, 0);
-    for (int slot = thread() - 32; slot < threads; slot += 32) out[slot] = received[slot];
+    for (int slot = thread() % 32; slot < threads; slot += 32) out[slot] = received[slot];
   }
-  if (!Bug) cluster::sync();
+  linger(1);
+  if (!bug) cluster::sync();
 }
 
 TEST_F(HopperSanitize, ABlockEndsWhileItsCopyToAPeerReads) {
-  expect_caught_in_pairs(BOTH(copy_to_peer), "async-copy: ", "still read");
+  for (const int waiting_warp : {1, 0}) {
+    expect_caught(
+        [=](bool bug) {
+          const device_array<int> out(threads);
+          copy_to_peer<<<blocks, threads>>>(out.data(), waiting_warp, bug);
+          return is_numbered(out);
+        },
+        "async-copy: ", "still read");
+  }
 }
 
 __global__ void IN_PAIRS arrive_by_generic_address(int* out) {

@@ -89,17 +89,16 @@ TEST(Outlook, OneThatIsPassedOnCoversNoLessAndNoMore) {
   EXPECT_FALSE(second.covers(16, moment_of(4, 0)));
 }
 
-TEST(Inbox, EachIsInsideItsTableAndApartFromWhatWasHeardIfThereIsRoom) {
+TEST(Inbox, EachIsInsideItsTableAndApartFromWhatWasHeard) {
   cluster_state cluster{};
   for (cluster.size = 1; cluster.size <= most_peers; ++cluster.size) {
     for (u32 warps = 1; warps <= 32; ++warps) {
       const std::size_t row = std::size_t{cluster.size} * warps;
-      const std::size_t rows = std::size(cluster.horizons) / row;
       std::set<std::size_t> starts;
       for (u32 slot = 0; slot <= untracked; ++slot)
         starts.insert(cluster.inbox(slot, warps) - cluster.heard());
-      EXPECT_EQ(starts.size(), std::clamp<std::size_t>(rows - 1, 1, untracked + 1));
-      EXPECT_EQ(*starts.begin(), rows == 1 ? 0 : row);
+      EXPECT_EQ(starts.size(), std::min<std::size_t>(1024 / row - 1, untracked + 1));
+      EXPECT_EQ(*starts.begin(), row);
       EXPECT_LE(*starts.rbegin() + row, std::size(cluster.horizons));
     }
   }
