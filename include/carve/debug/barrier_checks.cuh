@@ -13,9 +13,13 @@ namespace carve::detail {
 // A barrier's extent is how far before it its ledger is, or 0 if there was no room for one.
 using barrier_state = region<std::uint64_t>;
 
+// Of a barrier that has one. A pointer that may be null would make its accesses generic ones.
+CARVE_DEVICE barrier_ledger& ledger_before(const barrier_state& barrier) {
+  return *reinterpret_cast<barrier_ledger*>(bytes_of(barrier.data) - barrier.extent(0));
+}
+
 CARVE_DEVICE barrier_ledger* ledger_of(const barrier_state& barrier) {
-  if (barrier.extent(0) == 0) return nullptr;
-  return reinterpret_cast<barrier_ledger*>(bytes_of(barrier.data) - barrier.extent(0));
+  return barrier.extent(0) == 0 ? nullptr : &ledger_before(barrier);
 }
 
 // The ledger as it is now, while other threads write to it.
@@ -50,26 +54,27 @@ CARVE_OUT_OF_LINE stopped fail_count(barrier_state barrier, std::int64_t count, 
                {count}});
 }
 
-// A ledger, with two of its numbers as they were when the operation began.
-struct open_ledger {
-  barrier_ledger* ledger;  // null if there is nothing to check against
-  std::uint32_t count;
-  std::uint32_t closed;
-};
-
-CARVE_DEVICE open_ledger ledger_in_use(const barrier_state& barrier, source_line at) {
-  if (barrier.extent(0) == 0) return {};
-  barrier_ledger* ledger = ledger_of(barrier);
-  __builtin_assume(ledger != nullptr);
+// Calls `check(ledger, count, closed)` unless there is nothing to check against.
+template <class Check>
+CARVE_DEVICE void with_ledger(const barrier_state& barrier, source_line at, Check check) {
+  if (barrier.extent(0) == 0) return;
   // Volatile, so that the loads overlap. Each would otherwise wait behind a branch.
-  const volatile barrier_ledger& held = *ledger;
-  const open_ledger opened{ledger, held.count, held.closed};
-  if (held.has_raw_users != 0) return {};
-  if (opened.count == 0) {
+  const volatile barrier_ledger& held = ledger_before(barrier);
+  const std::uint32_t count = held.count;
+  const std::uint32_t closed = held.closed;
+  const std::uint32_t has_raw_users = held.has_raw_users;
+  if ((has_raw_users == 0 ? count : 0) != 0) return check(ledger_before(barrier), count, closed);
+  if (has_raw_users == 0) {
     fail_phase("barrier: {v} is used before its init",
                "one thread calls init(), and a block or cluster barrier follows", barrier, 0, at);
   }
-  return opened;
+}
+
+CARVE_DEVICE bool is_ledger_in_use(const barrier_state& barrier, source_line at) {
+  bool is_in_use = false;
+  with_ledger(barrier, at,
+              [&](barrier_ledger&, std::uint32_t, std::uint32_t) { is_in_use = true; });
+  return is_in_use;
 }
 
 // Whether the last of `closed` phases still waits for bytes. A peer's barrier cannot be asked.
@@ -95,43 +100,43 @@ CARVE_BULKY void record_init(const barrier_state& barrier, std::int64_t count, s
 }
 
 CARVE_BULKY void record_arrival(const barrier_state& barrier, source_line at) {
-  const auto [ledger, count, closed] = ledger_in_use(barrier, at);
-  if (ledger == nullptr) return;
-  const bool early = lags(barrier, closed);
-  const std::uint32_t arrivals = atomicAdd(&ledger->arrivals, 1) + 1;
-  if (early || arrivals > count) {
-    fail_phase("barrier: {v} gets an arrival beyond the {2} that phase {0} waits for",
-               "init it with the number of threads that arrive, and wait before arriving again",
-               barrier, (ledger->closed - (early ? 1 : 0)) % 2, at);
-  }
-  if (arrivals == count) {
-    ledger->close_phase();
-    check_not_oversent(barrier, *ledger, at);
-  }
+  with_ledger(barrier, at, [&](barrier_ledger& ledger, std::uint32_t count, std::uint32_t closed) {
+    const bool early = lags(barrier, closed);
+    const std::uint32_t arrivals = atomicAdd(&ledger.arrivals, 1) + 1;
+    if (early || arrivals > count) {
+      fail_phase("barrier: {v} gets an arrival beyond the {2} that phase {0} waits for",
+                 "init it with the number of threads that arrive, and wait before arriving again",
+                 barrier, (ledger.closed - (early ? 1 : 0)) % 2, at);
+    }
+    if (arrivals == count) {
+      ledger.close_phase();
+      check_not_oversent(barrier, ledger, at);
+    }
+  });
 }
 
 CARVE_BULKY void record_expected(const barrier_state& barrier, std::uint32_t bytes,
                                  source_line at) {
-  const auto [ledger, count, closed] = ledger_in_use(barrier, at);
-  if (ledger == nullptr) return;
-  const bool late = lags(barrier, closed);
-  const std::uint32_t total = atomicAdd(&ledger->expected, bytes) + bytes;
-  if (late) {
-    fail_phase("barrier: {v} is told to expect bytes after the last arrival of phase {0}",
-               "expect them first, then arrive", barrier, (ledger->closed - 1) % 2, at);
-  }
-  if (total - ledger->expected_by_close[0] > barrier_limit) {
-    fail_phase("barrier: phase {0} of {v} expects {3} bytes",
-               "a phase can wait for 1048575 at most", barrier, ledger->closed % 2, at);
-  }
+  with_ledger(barrier, at, [&](barrier_ledger& ledger, std::uint32_t, std::uint32_t closed) {
+    const bool late = lags(barrier, closed);
+    const std::uint32_t total = atomicAdd(&ledger.expected, bytes) + bytes;
+    if (late) {
+      fail_phase("barrier: {v} is told to expect bytes after the last arrival of phase {0}",
+                 "expect them first, then arrive", barrier, (ledger.closed - 1) % 2, at);
+    }
+    if (total - ledger.expected_by_close[0] > barrier_limit) {
+      fail_phase("barrier: phase {0} of {v} expects {3} bytes",
+                 "a phase can wait for 1048575 at most", barrier, ledger.closed % 2, at);
+    }
+  });
 }
 
 // A copy may come before the bytes are expected, but not once the phase can expect no more.
 CARVE_BULKY void record_issued(const barrier_state& barrier, std::uint32_t bytes, source_line at) {
-  barrier_ledger* ledger = ledger_in_use(barrier, at).ledger;
-  if (ledger == nullptr) return;
-  atomicAdd(&ledger->issued, bytes);
-  if (lags(barrier, ledger->closed)) check_not_oversent(barrier, fresh(ledger), at);
+  with_ledger(barrier, at, [&](barrier_ledger& ledger, std::uint32_t, std::uint32_t) {
+    atomicAdd(&ledger.issued, bytes);
+    if (lags(barrier, ledger.closed)) check_not_oversent(barrier, fresh(&ledger), at);
+  });
 }
 
 }  // namespace carve::detail

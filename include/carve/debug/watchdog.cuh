@@ -46,7 +46,7 @@ CARVE_OUT_OF_LINE stopped fail_deadlock(barrier_state barrier, std::uint32_t par
 
 // Returns when the phase has ended.
 CARVE_BULKY void watch_wait(barrier_state barrier, std::uint32_t parity, source_line at) {
-  const barrier_ledger* ledger = ledger_in_use(barrier, at).ledger;
+  const bool is_counted = is_ledger_in_use(barrier, at);
   volatile control_block* control =
       barrier.extent(0) == 0 ? nullptr : &control_of(barrier.data, barrier.origin());
   if (control != nullptr) atomicAdd(const_cast<std::uint32_t*>(&control->waiting), 1);
@@ -60,8 +60,8 @@ CARVE_BULKY void watch_wait(barrier_state barrier, std::uint32_t parity, source_
     const std::uint32_t now = ticks();
     if (now - progressed > 1) __nanosleep(2000);
     bool short_of_bytes = false;
-    if (ledger != nullptr) {
-      const phase_summary phase = fresh(ledger).current(parity);
+    if (is_counted) {
+      const phase_summary phase = fresh(&ledger_before(barrier)).current(parity);
       const std::uint32_t state = phase.arrivals + phase.expected + phase.issued;
       if (state != seen) progressed = hopeful = now;
       seen = state;
@@ -85,12 +85,12 @@ template <bool ClusterScope>
 CARVE_DEVICE void wait_for_phase(const barrier_state& barrier, std::uint32_t parity,
                                  [[maybe_unused]] source_line at) {
   if constexpr (checking) {
-    barrier_ledger* ledger = ledger_in_use(barrier, at).ledger;
+    const bool is_counted = is_ledger_in_use(barrier, at);
     // Most waits end within a few tries, and never pay for the clock.
     for (int tries = 0; !try_wait<ClusterScope>(barrier.data, parity); ++tries) {
       if (tries >= 8) watch_wait(barrier, parity, at);
     }
-    if (ledger != nullptr) ledger->note_wait(parity);
+    if (is_counted) ledger_before(barrier).note_wait(parity);
   } else {
     while (!try_wait<ClusterScope>(barrier.data, parity)) {
     }
