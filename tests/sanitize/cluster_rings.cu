@@ -135,6 +135,15 @@ TEST_F(HopperSanitize, AConsumersMaskLeavesOutOneBlockOfFour) {
   expect_caught_in_ring(4, ring_fault::first_left_out);
 }
 
+__device__ __forceinline__ int acquire(const int* flag) {
+  int held = 0;
+  asm volatile("ld.acquire.cluster.shared::cta.b32 %0, [%1];"
+               : "=r"(held)
+               : "r"(shared_address(flag))
+               : "memory");
+  return held;
+}
+
 // The first block writes a word, and a token goes round. The last block and another warp of the
 // first then read the word. Blocks in `by_flag` get the token by a flag, and others by an mbarrier.
 __global__ void __launch_bounds__(1024) pass_round(int* out, unsigned by_flag, bool bug) {
@@ -163,13 +172,10 @@ __global__ void __launch_bounds__(1024) pass_round(int* out, unsigned by_flag, b
     const bool is_early = bug && rank() == 1;
     if (is_early) pass_on();
     linger(rank() == 1 ? 0 : 1);
-    int held = by_flag >> rank() & 1;
-    if (held == 0) WAIT_FOR_PEERS(&token, 0);
-    while (held != 0) {
-      asm volatile("ld.acquire.cluster.shared::cta.b32 %0, [%1];"
-                   : "=r"(held)
-                   : "r"(shared_address(&flag))
-                   : "memory");
+    if ((by_flag >> rank() & 1) == 0) {
+      WAIT_FOR_PEERS(&token, 0);
+    } else {
+      while (acquire(&flag) != 0) continue;
     }
     if (rank() == 0 || next == 0) error = *cluster::map_shared_rank(&word, 0);  // <-
     if (rank() != 0 && !is_early) pass_on();
