@@ -29,12 +29,13 @@ endfunction()
 
 # Sets `name` to one file that includes all the others. Most of a test file's time goes on headers.
 function(carve_join name)
+  list(APPEND joined_files ${ARGN})
   list(TRANSFORM ARGN PREPEND "#include \"${CMAKE_CURRENT_SOURCE_DIR}/")
   list(TRANSFORM ARGN APPEND "\"\n")
   list(JOIN ARGN "" lines)
   set(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.joined.cu")
   file(CONFIGURE OUTPUT "${${name}}" CONTENT "@lines@" @ONLY)
-  return(PROPAGATE ${name})
+  return(PROPAGATE ${name} joined_files)
 endfunction()
 
 function(carve_glob name pattern)
@@ -112,13 +113,14 @@ carve_for_hopper(test_hopper_release test_hopper_debug test_hopper_corpus)
 # The checker is specialised to what a module uses, so only files that use the same are joined.
 carve_join(operand_bugs sanitize/addresses.cu sanitize/options.cu sanitize/unwritten.cu)
 carve_join(race_bugs sanitize/launches.cu sanitize/races.cu sanitize/idioms.cu)
-carve_test(test_sanitize sanitize ${operand_bugs} ${race_bugs} sanitize/arenas.cu sanitize/cp_async.cu
-           $<TARGET_OBJECTS:corpus_expectations>)
 carve_join(bulk_bugs sanitize/bulk_copies.cu sanitize/tensor_copies.cu sanitize/shortcuts.cu sanitize/timing.cu)
 carve_join(cluster_bugs sanitize/clusters.cu sanitize/cluster_rings.cu)
 carve_join(library_uses sanitize/libraries.cu sanitize/matrices.cu)
-carve_test(test_sanitize_hopper sanitize ${bulk_bugs} ${cluster_bugs} ${library_uses} sanitize/libcudacxx.cu
-           sanitize/mbarriers.cu sanitize/wgmma.cu $<TARGET_OBJECTS:corpus_expectations>)
+set(newer_corpus sanitize/libcudacxx.cu sanitize/mbarriers.cu sanitize/wgmma.cu)
+list(REMOVE_ITEM plain_corpus ${joined_files} ${newer_corpus})
+carve_test(test_sanitize sanitize ${operand_bugs} ${race_bugs} ${plain_corpus} $<TARGET_OBJECTS:corpus_expectations>)
+carve_test(test_sanitize_hopper sanitize ${bulk_bugs} ${cluster_bugs} ${library_uses} ${newer_corpus}
+           $<TARGET_OBJECTS:corpus_expectations>)
 carve_for_hopper(test_sanitize_hopper)
 # Reports need no line tables, and the PTX that comes with them would fill the packed folder.
 target_compile_options(test_sanitize_hopper PRIVATE -Xptxas=--suppress-debug-info)

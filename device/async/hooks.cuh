@@ -142,10 +142,12 @@ CARVE_HOOK void carve_visit(u64 handle, u32 address, u64 packed, u32 begin, u32 
   });
 }
 
-// After an atomic access whose result is used.
+// After an atomic access that may be a wait, with its address in the cluster.
 CARVE_HOOK void carve_poll(u64 handle, u32 address) {
-  with_shadow(handle, has_visitors,
-              [&](shadow& block, u32) { excuse_visits_to(block, flag_at(address)); });
+  with_shadow(handle, has_visitors, [&](shadow& block, u32) {
+    if (rank_in(block, address, may_be_far) == block.tables.rank)
+      excuse_visits_to(block, flag_at(address));
+  });
 }
 
 CARVE_HOOK void carve_cp_async(u64 handle, u32 how, u32 address, u32 begin, u32 extent, u32 bytes,

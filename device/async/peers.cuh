@@ -48,8 +48,10 @@ CARVE_COLD void hear_from_abroad(shadow* block_at, shadow* at, u32 slot) {
       raise_to(&cluster.barriers, fresh(peer_of(block, rank).tables.peers().barriers));
   });
   atomicExch(&cluster.has_news, 1);
-  // What has come back by a peer.
-  block.clocks_of(thread_rank()).acquire(inbox + block.tables.rank * block.warps);
+  // What has come back by a peer, which may have passed a barrier that this thread has not.
+  const clocks time = block.clocks_of(thread_rank());
+  time.acquire(inbox + block.tables.rank * block.warps);
+  if (const u32 passed = fresh(cluster.barriers)) time.acquire(cluster_channels + (passed - 1) % 2);
 }
 
 // Any block may read a flag, so all flags have one inbox, in the first.
@@ -86,6 +88,8 @@ CARVE_DEVICE void arrive_at_cluster_barrier(shadow& block, bool leaves) {
   cluster_state& cluster = block.tables.peers();
   thread_state& state = block.tables.state_of(time.thread);
   const u32 parity = state.arrivals % 2;
+  // The channel credits each lane with the highest tick of any.
+  if (is_warp_whole()) time.own().tick = highest_of_warp(time.own().tick);
   time.publish(cluster_channels + parity, time.advance());
   raise_to(&cluster.arrived_from[parity], start_of_interval(time.now()));
   if (leaves) {
@@ -103,7 +107,7 @@ CARVE_DEVICE void pass_cluster_barrier(shadow& block) {
   atomicMax(&block.tables.peers().barriers, arrivals);
   __threadfence();
   time.acquire(cluster_channels + (arrivals - 1) % 2);
-  // The channel credits each lane with the highest tick of any, so its next accesses must be later.
+  // Lanes that arrived apart catch up with what the channel credits them with.
   const horizon near = time.horizon_of(time.own(), time.warp());
   time.own().tick = larger(time.own().tick, larger(near.all, near.some));
 }

@@ -1,5 +1,6 @@
 #include "accesses.hpp"
 
+#include "idioms.hpp"
 #include "shortcuts.hpp"
 
 #include <algorithm>
@@ -143,12 +144,13 @@ void access_writer::rewrite_access(int at) const {
     if (checker::writes(here.op.kind))
       out_.call("carve_write_flag", "%carve_flag", +here.op.releases);
   }
+  const bool reads_flag = is_flag && !here.results.empty();
+  const bool polls = reads_flag && work_.may_have(detail::catalog::has_peers) &&
+                     work_.traced.may_touch_shared(at) && may_be_awaited(function_, at);
+  if (polls) out_.locate_operand(at, here.op.address, "%carve_address", true);
   out_.text += ptx::write(function_.body[at]);
-  if (!is_flag || here.results.empty()) return;
-  out_.call("carve_read_flag", "%carve_flag", +here.op.acquires);
-  if (work_.may_have(detail::catalog::has_peers) && work_.traced.may_touch_shared(at) &&
-      !function_.variables[here.results[0]].uses.empty())
-    out_.call("carve_poll", "%carve_flag");
+  if (reads_flag) out_.call("carve_read_flag", "%carve_flag", +here.op.acquires);
+  if (polls) out_.call("carve_poll", "%carve_address");
 }
 
 void access_writer::check_load(int at) const {

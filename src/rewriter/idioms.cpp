@@ -21,6 +21,12 @@ bool flows(const flow& function, int at, Passes passes, Ends ends, int steps_lef
   return false;
 }
 
+bool carries_a_test(std::string_view opcode) {
+  return opcode == "setp" || opcode == "mov" || opcode == "cvt" || opcode == "and" ||
+         opcode == "or" || opcode == "not" || opcode == "add" || opcode == "sub" ||
+         opcode == "xor" || opcode == "shr" || opcode == "rem" || opcode == "selp";
+}
+
 struct loop {
   int first;
   int last;
@@ -47,15 +53,10 @@ bool polls(const flow& function, const origins& traced, const std::vector<loop>&
     if (!around.has(load)) return false;
     const bool address_stays =
         traced.of_access(load).is_constant || stays(function, around, function.base_variable(load));
-    const auto passes = [](std::string_view opcode) {
-      return opcode == "setp" || opcode == "mov" || opcode == "cvt" || opcode == "and" ||
-             opcode == "or" || opcode == "not" || opcode == "add" || opcode == "sub" ||
-             opcode == "xor" || opcode == "shr" || opcode == "rem" || opcode == "selp";
-    };
     const auto ends = [&](int use, int) {
       return around.has(use) && function.steps[use].op.does == action::branch;
     };
-    return address_stays && flows(function, load, passes, ends);
+    return address_stays && flows(function, load, carries_a_test, ends);
   });
 }
 
@@ -74,6 +75,13 @@ bool seeds_swap(const flow& function, int load) {
 }
 
 }  // namespace
+
+bool may_be_awaited(const flow& function, int atomic) {
+  return !checker::writes(function.steps[atomic].op.kind) ||
+         flows(function, atomic, carries_a_test, [&](int use, int) {
+           return function.steps[use].op.does == action::branch || function.body[use].has(".param");
+         });
+}
 
 void mark_atomic_idioms(flow& function, const origins& traced, const std::vector<place>& places) {
   std::vector<loop> loops;

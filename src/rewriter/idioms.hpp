@@ -11,6 +11,9 @@
 
 namespace carve::rewriter {
 
+// Whether it only loads, or its result decides a branch or goes to another function.
+bool may_be_awaited(const flow& function, int atomic);
+
 // Changes the kind of those steps.
 void mark_atomic_idioms(flow& function, const origins& traced, const std::vector<place>& places);
 

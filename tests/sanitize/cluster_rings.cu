@@ -230,6 +230,25 @@ TEST_F(HopperSanitize, AWarpArrivesBeforeItHasHeardFromAnother) {
       "race: ");
 }
 
+// The first block learns from its peer that the barrier is over, and reads before its own wait.
+__global__ void hear_of_a_barrier(int* out) {
+  __shared__ int words[64];
+  __shared__ mbarrier passed;
+  init_for_block(&passed, 1);
+  words[thread()] = thread();
+  cluster::barrier_arrive();
+  if (rank() == 0) {
+    WAIT_FOR_PEERS(&passed, 0);
+    out[63 - thread()] = words[63 - thread()];
+  }
+  cluster::barrier_wait();
+  if (rank() == 1 && thread() == 0) ARRIVE_IN(0, &passed);
+}
+
+TEST_F(HopperSanitize, APeersHandoffTellsOfTheBarrierThatItPassed) {
+  support::expect_silent([] { return numbers_in_clusters(hear_of_a_barrier, {2}); });
+}
+
 TEST_F(HopperSanitize, OrderPassesThroughOtherBlocks) {
   support::expect_silent([] {
     bool is_right = true;

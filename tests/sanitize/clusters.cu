@@ -33,17 +33,20 @@ TEST_F(HopperSanitize, Row19ABlockReturnsWhileItsPeerReads) {
   expect_caught_in_pairs(BOTH(read_from_peer), "race: ", "exited", {.stops = true});
 }
 
-// The first block may end once it has seen its peer's count, and not because it has counted itself.
+// Each block counts in both. It may end once it has seen its peer's count, and not because of what
+// its own additions return.
 __global__ void IN_PAIRS count_and_return(int* out, bool bug) {
   __shared__ int total;
   if (thread() == 0) total = 0;
   cluster::sync();
+  int error = 0;
   if (thread() == 0) {
     linger(rank() == 0 ? 1 : 0);
-    atomicAdd(cluster::map_shared_rank(&total, 0), 1);  // <-
-    while (rank() == 0 && !bug && atomicAdd(&total, 0) != 2) continue;
+    if (atomicAdd(in_peer(&total), 1) > 1) __trap();  // <-
+    error = atomicAdd(&total, 1) / 2;
+    while ((!bug || rank() == 1) && atomicAdd(&total, 0) != 2) continue;
   }
-  out[thread()] = thread();
+  out[thread()] = thread() + error;
 }
 
 TEST_F(HopperSanitize, ABlockReturnsWithoutPollingItsPeersCount) {
@@ -93,17 +96,20 @@ TEST_F(HopperSanitize, AWriteComesAfterItsClusterArrival) {
   expect_caught_in_pairs(exchange<meeting::split>, exchange<meeting::arrives_early>, "race: ");
 }
 
-// The first lane's many arrivals put its clock ahead of the writer's.
-__global__ void IN_PAIRS write_behind_a_busy_lane(int* out, bool bug) {
+// The first lane's many arrivals put its clock ahead of the writer's. Where a shuffle brings the
+// lanes together first, the write is before the barrier's wait.
+__global__ void IN_PAIRS write_behind_a_busy_lane(int* out, bool together, bool bug) {
   __shared__ int word;
   __shared__ mbarrier counted;
   if (thread() == 0) {
-    word = -1;
     INIT(&counted, 100);
     for (int each = 0; each < 9 + zero(); ++each) ARRIVE(&counted);
   }
-  cluster::sync();
-  if (thread() == 5) word = 0;  // <-
+  const int writer = together ? __shfl_sync(~0U, 5 + thread() % 32, 0) : 5;
+  cluster::barrier_arrive();
+  if (!together) cluster::barrier_wait();
+  if (thread() == writer) word = 0;  // <-
+  if (together) cluster::barrier_wait();
   if (!bug) cluster::sync();
   linger(1);
   out[thread()] = thread() + *in_peer(&word);  // <-
@@ -111,9 +117,15 @@ __global__ void IN_PAIRS write_behind_a_busy_lane(int* out, bool bug) {
 }
 
 TEST_F(HopperSanitize, AClusterBarrierDoesNotCoverASlowLanesNextWrite) {
-  expect_caught(
-      [](bool bug) { return numbers_when_told(write_behind_a_busy_lane, bug, threads, blocks); },
-      "race: ");
+  for (const bool together : {false, true}) {
+    expect_caught(
+        [=](bool bug) {
+          const device_array<int> out(threads);
+          write_behind_a_busy_lane<<<blocks, threads>>>(out.data(), together, bug);
+          return is_numbered(out);
+        },
+        "race: ");
+  }
 }
 
 template <bool Bug>
