@@ -252,7 +252,8 @@ TEST_F(HopperSanitize, APeersHandoffTellsOfTheBarrierThatItPassed) {
 TEST_F(HopperSanitize, OrderPassesThroughOtherBlocks) {
   support::expect_silent([] {
     bool is_right = true;
-    for (const cluster_shape shape : {cluster_shape{2}, {3}, {8}, {8, 1024}, {16, 1024}}) {
+    const cluster_shape shapes[] = {{2}, {3}, {8}, {8, 1024}, {16, 1024}};
+    for (const cluster_shape shape : shapes) {
       for (const unsigned by_flag : {0U, 0x5555U, 0xAAAAU, 0xFFFFU})
         is_right &= numbers_in_clusters(pass_round, shape, by_flag, false);
     }
